@@ -3,10 +3,45 @@
 #include "capture/pmu.h"
 
 #include <dirent.h>
+#include <linux/perf_event.h>
 #include <string.h>
 
 #include "base/alloc.h"
 #include "base/file.h"
+
+#define BIT(number) (UINT64_C(1) << (number))
+
+/* The driver passes attr.config on to IA32_RTIT_CTL, so the SDM fixes these positions. */
+const struct pmu pmu_with_every_feature = {
+	.type = PERF_TYPE_MAX + 2,
+	.format = { .pt = BIT(0),
+		    .cyc = BIT(1),
+		    .pwr_evt = BIT(4),
+		    .fup_on_ptw = BIT(5),
+		    .mtc = BIT(9),
+		    .tsc = BIT(10),
+		    .noretcomp = BIT(11),
+		    .ptw = BIT(12),
+		    .branch = BIT(13),
+		    .mtc_period = 0xf * BIT(14),
+		    .cyc_thresh = 0xf * BIT(19),
+		    .psb_period = 0xf * BIT(24),
+		    .event = BIT(31),
+		    .notnt = BIT(55),
+		    .all = 0x8000008f7bfe33 },
+	.caps = { .psb_cyc = 1,
+		  .mtc = 1,
+		  .ptwrite = 1,
+		  .power_event_trace = 1,
+		  .event_trace = 1,
+		  .tnt_disable = 1,
+		  .topa_multiple_entries = 1,
+		  .single_range_output = 1,
+		  .mtc_periods = 0x249,
+		  .cycle_thresholds = 0xffff,
+		  .psb_periods = 0x3f },
+	.address_filters = 2,
+};
 
 struct field {
 	const char *name;

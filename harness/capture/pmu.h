@@ -33,6 +33,9 @@ struct pmu {
 	uint32_t tsc_art_numerator, tsc_art_denominator;
 };
 
+/* This stands in where there is no machine to ask. It is not @present. */
+extern const struct pmu pmu_with_every_feature;
+
 /* Returns the running kernel's PMU, which is read once and cached. */
 const struct pmu *pmu_get(void);
 

@@ -37,25 +37,6 @@ static const unsigned int themes[] = {
 
 #define THEME_WEIGHT 4
 
-/* Programs are made for a CPU that has everything. The real one decides what is refused. */
-static const struct pmu any_pmu = {
-	.present = true,
-	.format.all = PT_PASS_THROUGH | PT_CYC | PT_PWR_EVT | PT_FUP_ON_PTW | PT_MTC | PT_TSC |
-		      PT_NORETCOMP | PT_PTW | PT_BRANCH | PT_MTC_PERIOD | PT_CYC_THRESH |
-		      PT_PSB_PERIOD | PT_EVENT | PT_NOTNT,
-	.caps = { .psb_cyc = 1,
-		  .mtc = 1,
-		  .ptwrite = 1,
-		  .power_event_trace = 1,
-		  .event_trace = 1,
-		  .tnt_disable = 1,
-		  .topa_multiple_entries = 1,
-		  .mtc_periods = 0x249,
-		  .cycle_thresholds = 0x3fff,
-		  .psb_periods = 0x3f },
-	.address_filters = 2,
-};
-
 /* A program that is being made, and the state that its steps are likely to leave. */
 struct draft {
 	struct generator *generator;
@@ -97,7 +78,8 @@ static struct draft *draft_new(struct generator *generator)
 	struct draft *draft = xcalloc(1, sizeof(*draft));
 
 	draft->generator = generator;
-	draft->model.machine = (struct model_machine){ &any_pmu, .cpus = 2 };
+	/* Programs are made for a CPU that has everything. The real one decides what is refused. */
+	draft->model.machine = (struct model_machine){ &pmu_with_every_feature, .cpus = 2 };
 	draft->model.avoided = generator->avoided;
 	return draft;
 }

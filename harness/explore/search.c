@@ -29,7 +29,6 @@ struct searcher {
 	size_t kept_bytes; /* how much of search->kept_texts is in @kept */
 	struct programs unchecked; /* those that this job kept, and has not checked for leaks */
 	struct yields yields;
-	bool last_was_varied, last_was_kept;
 	bool checks_leaks;
 	double leak_seconds, long_seconds, aside_seconds; /* the last went to investigations */
 	unsigned int broken_in_a_row;
@@ -46,28 +45,30 @@ static bool goes_on(const struct searcher *searcher)
 }
 
 /* The corpus has only steps, since what to check and to avoid depends on the kernel. */
-static void keep(struct searcher *searcher, const struct program *program, const uint8_t *edges,
+static bool keep(struct searcher *searcher, const struct program *program, const uint8_t *edges,
 		 bool is_stored)
 {
 	struct program steps = { program->steps };
 	struct search *search = searcher->job->search;
 	struct text text = { 0 };
+	bool fits;
 
 	program_format(&steps, &text);
 	pthread_mutex_lock(&search->lock);
-	if (text.length < KEPT_MOST_BYTES - search->kept_bytes) {
+	fits = text.length < KEPT_MOST_BYTES - search->kept_bytes;
+	if (fits) {
 		memcpy(search->kept_texts + search->kept_bytes, text.data, text.length + 1);
 		search->kept_bytes += text.length + 1;
 		guidance_keep(&search->guidance, edges, search->kept++);
-		searcher->last_was_kept = true;
 	}
 	pthread_mutex_unlock(&search->lock);
 	text_free(&text);
-	if (!searcher->last_was_kept)
-		return;
+	if (!fits)
+		return false;
 	if (!is_stored)
 		job_save(searcher->job, CORPUS_FOLDER, &steps);
 	*vec_push(&searcher->unchecked.list) = program_copy(program);
+	return true;
 }
 
 /* Takes over the programs that any job has kept since the last call. */
@@ -108,19 +109,23 @@ static void remember(struct job *job, const struct program *program)
 	job->earlier[0] = program_copy(program);
 }
 
-static enum outcome run(struct searcher *searcher, const struct program *program, bool is_stored)
+struct ran {
+	enum outcome outcome;
+	bool is_kept;
+};
+
+static struct ran run(struct searcher *searcher, const struct program *program, bool is_stored)
 {
 	struct job *job = searcher->job;
 	struct case_result result = { 0 };
 	const uint8_t *edges;
 	enum outcome outcome;
 	double before;
-	bool is_new;
+	bool is_new, is_kept = false;
 
-	searcher->last_was_kept = false;
 	if (!job_try(job, program, NULL, NULL, &result)) {
 		result_free(&result);
-		return OUTCOME_BROKEN;
+		return (struct ran){ OUTCOME_BROKEN };
 	}
 	outcome = result.outcome;
 	edges = vm_target_edges(job->machines->target[job->role]);
@@ -133,14 +138,14 @@ static enum outcome run(struct searcher *searcher, const struct program *program
 		searcher->broken_in_a_row = 0;
 	if (is_new && outcome == OUTCOME_PASS && !job->options->session->programs.count &&
 	    !(program->checks & CHECK_GROWTH))
-		keep(searcher, program, edges, is_stored);
+		is_kept = keep(searcher, program, edges, is_stored);
 	before = clock_seconds();
 	if (result.findings.list.count)
 		investigate(job, program, &result);
 	searcher->aside_seconds += clock_seconds() - before;
 	remember(job, program);
 	result_free(&result);
-	return outcome;
+	return (struct ran){ outcome, is_kept };
 }
 
 /* Returns whether the guest can run @text, which needs what a feature needs. */
@@ -211,16 +216,19 @@ static const struct program *some_kept(struct searcher *searcher)
 	return &searcher->kept.list.item[number];
 }
 
-static struct program next_program(struct searcher *searcher)
+static bool chooses_to_vary(struct searcher *searcher)
+{
+	catch_up(searcher);
+	return !searcher->job->options->unguided && searcher->kept.list.count &&
+	       chance(&searcher->job->generator, yields_percent_varied(&searcher->yields));
+}
+
+static struct program next_program(struct searcher *searcher, bool varied)
 {
 	struct generator *generator = &searcher->job->generator;
 	const struct program *first;
 
-	catch_up(searcher);
-	searcher->last_was_varied = !searcher->job->options->unguided &&
-				    searcher->kept.list.count &&
-				    chance(generator, yields_percent_varied(&searcher->yields));
-	if (!searcher->last_was_varied)
+	if (!varied)
 		return program_generate(generator);
 	first = some_kept(searcher);
 	return program_mutate(
@@ -249,13 +257,13 @@ static struct program next_for_leaks(struct searcher *searcher)
 	struct program program, sweep;
 
 	if (generator->allowed & FEATURE_FAULTS && chance(generator, SWEEP_PERCENT)) {
-		program = next_program(searcher);
+		program = next_program(searcher, chooses_to_vary(searcher));
 		sweep = program_sweep(generator, &program);
 		program_free(&program);
 		return sweep;
 	}
 	if (!unchecked->list.count)
-		return next_program(searcher);
+		return next_program(searcher, chooses_to_vary(searcher));
 	program = unchecked->list.item[0];
 	memmove(unchecked->list.item, unchecked->list.item + 1,
 		--unchecked->list.count * sizeof(program));
@@ -274,7 +282,8 @@ static void check_for_leaks(struct searcher *searcher)
 		step_set(step, ARG_ROUNDS, MIN(step_get(step, ARG_ROUNDS), LEAK_MOST_ROUNDS));
 		step_unset(step, ARG_DELAY);
 	}
-	if (run(searcher, &program, true) == OUTCOME_SKIP && !searcher->job->search->leak_checks) {
+	if (run(searcher, &program, true).outcome == OUTCOME_SKIP &&
+	    !searcher->job->search->leak_checks) {
 		job_note(searcher->job, "leaks cannot be measured on this kernel");
 		searcher->checks_leaks = false;
 	}
@@ -320,6 +329,7 @@ static void take_turn(struct searcher *searcher)
 	struct job *job = searcher->job;
 	struct program program;
 	double before;
+	bool varied;
 
 	choose_machine(searcher);
 	if (job->broken)
@@ -328,12 +338,11 @@ static void take_turn(struct searcher *searcher)
 		check_for_leaks(searcher);
 		return;
 	}
-	program = next_program(searcher);
+	varied = chooses_to_vary(searcher);
+	program = next_program(searcher, varied);
 	before = searching_seconds(searcher);
-	if (is_worth_running(searcher, &program)) {
-		run(searcher, &program, false);
-		yields_add(&searcher->yields, searcher->last_was_varied, searcher->last_was_kept);
-	}
+	if (is_worth_running(searcher, &program))
+		yields_add(&searcher->yields, varied, run(searcher, &program, false).is_kept);
 	if (is_long(&program))
 		searcher->long_seconds += searching_seconds(searcher) - before;
 	program_free(&program);

@@ -7,7 +7,6 @@
 
 /* A higher number is taken modulo the CPUs of the machine, which the file cannot know. */
 #define MOST_CPUS 16
-#define USUAL_ADDRESS_FILTERS 2
 
 #define add(writer, ...) text_printf(&(writer)->steps, __VA_ARGS__)
 
@@ -91,7 +90,7 @@ static void add_steps(struct program_writer *writer, const struct program *progr
 	struct pmu pmu = *pmu_for_explaining();
 
 	/* This machine may refuse all that some kernel or CPU does. */
-	pmu.address_filters = pmu.address_filters ?: USUAL_ADDRESS_FILTERS;
+	pmu.address_filters = pmu.address_filters ?: pmu_with_every_feature.address_filters;
 	pmu.caps.topa_multiple_entries = false;
 	writer->model.machine = (struct model_machine){ &pmu,
 							MOST_CPUS,
