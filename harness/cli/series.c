@@ -35,7 +35,7 @@ static const char help[] =
 	"  --repeat N          a case fails if any of N runs fails\n" STEP_OPTIONS_HELP "\n"
 	"Examples:\n"
 	"  ptcheck series --tree ~/linux origin/master..HEAD\n"
-	"  ptcheck series --preset debug HEAD~5.. mapping 'stream.*.aux-4m'\n";
+	"  ptcheck series --preset debug HEAD~5.. mapping 'stream.*.snapshot.*'\n";
 
 COMMAND(series, .usage = "[--tree DIR] [OPTION...] BASE..TIP [PATTERN...]",
 	.summary = "Find what each commit of a patch series breaks or mends", .help = help,
