@@ -6,9 +6,11 @@
 #include "capture/pages.h"
 #include "program/area.h"
 
-/* So much after a snapshot's head is compared with the last copy, to tell whether it has lapped. */
-#define LAP_TEST_BYTES 256
-#define LAP_TEST_LEAST_BYTES 32
+/*
+ * A task can be preempted on its way to sleep, and is then switched in once more. That may put a
+ * few timing packets after the head of a snapshot while it is read, so these bytes are never used.
+ */
+#define LATE_BYTES 256
 
 void area_check_fresh(struct execution *execution, const struct area *area)
 {
@@ -76,24 +78,31 @@ void area_read_stream(struct execution *execution, struct area *area, uint64_t h
 	area->head = area->taken = head;
 }
 
-/* Nothing reports a wrap, but one changes the bytes that follow the new head. */
-static bool has_lapped(struct execution *execution, const struct area *area, uint64_t place,
-		       uint64_t moved)
+/* Nothing reports a wrap, but one changes the bytes that were read last. */
+static bool has_lapped(struct execution *execution, const struct area *area)
 {
-	uint64_t bytes = MIN(area->bytes - moved, LAP_TEST_BYTES);
 	uint8_t *now = mapping_load_wrapping(execution, aux_view(execution, area), 0, area->bytes,
-					     place, bytes);
-	bool lapped = bytes < LAP_TEST_LEAST_BYTES;
+					     area->taken + area->bytes - sizeof(area->newest),
+					     sizeof(area->newest));
+	bool lapped = memcmp(now, area->newest, sizeof(area->newest)) != 0;
 
-	for (uint64_t i = 0; i < bytes; i++)
-		lapped |= now[i] != area->copy[(place + i) % area->bytes];
 	free(now);
 	return lapped;
 }
 
+static void remember_newest(struct area *area, const uint8_t *bytes, size_t count)
+{
+	size_t added = MIN(count, sizeof(area->newest)), kept = sizeof(area->newest) - added;
+
+	memmove(area->newest, area->newest + added, kept);
+	memcpy(area->newest + kept, bytes + count - added, added);
+}
+
 void area_read_snapshot(struct execution *execution, struct area *area, uint64_t head)
 {
-	uint64_t moved = (head - area->taken) % area->bytes, start = area->taken, first;
+	uint64_t moved = (head - area->taken) % area->bytes, start = area->taken;
+	uint64_t usable = area->bytes - LATE_BYTES;
+	bool cannot_tell = moved + sizeof(area->newest) > usable;
 	uint8_t *bytes;
 
 	if (head != area->head && head >= area->bytes) {
@@ -106,10 +115,12 @@ void area_read_snapshot(struct execution *execution, struct area *area, uint64_t
 	area->head = head;
 	if (!moved && !area->open.dues && !area->writers)
 		return;
-	if (has_lapped(execution, area, head, moved)) {
+	if (cannot_tell || has_lapped(execution, area)) {
+		uint64_t end = start + moved + area->bytes;
+
+		moved = cannot_tell ? MIN(moved, usable) : usable;
 		area->open.lapped = area->may_lack_psb = true;
-		area->open.start = start += moved ?: area->bytes;
-		moved = area->bytes;
+		area->open.start = start = end - moved;
 	}
 	if (!moved)
 		return;
@@ -119,9 +130,7 @@ void area_read_snapshot(struct execution *execution, struct area *area, uint64_t
 		buffer_begin_segment(area->buffer, &(struct segment){ .kind = SEGMENT_SNAPSHOT,
 								      .offset = start });
 	buffer_extend(area->buffer, bytes, moved);
-	first = MIN(moved, area->bytes - start % area->bytes);
-	memcpy(area->copy + start % area->bytes, bytes, first);
-	memcpy(area->copy, bytes + first, moved - first);
+	remember_newest(area, bytes, moved);
 	area->taken = start + moved;
 	free(bytes);
 }

@@ -312,7 +312,6 @@ void areas_check(struct execution *execution)
 		recording_free(area->recording);
 		vec_free(&area->due);
 		vec_free(&area->intervals);
-		free(area->copy);
 		free(area);
 	}
 	vec_free(&execution->areas);

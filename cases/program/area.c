@@ -85,7 +85,6 @@ void area_begin(struct execution *execution, const struct program_step *step)
 		.tail = MIN(ring->tail, ring->head),
 		.jammed = ring->tail > ring->head,
 		.taken = buffer->snapshot ? ring->head % buffer->aux_bytes : ring->head,
-		.copy = buffer->snapshot ? xcalloc(1, buffer->aux_bytes) : NULL,
 		.loses_records =
 			!buffer->pages || !buffer->writable || event_has(event, ARG_BACKWARD),
 	};

@@ -36,7 +36,7 @@ struct area {
 	uint64_t head, tail; /* as in the control page */
 	uint64_t taken; /* the end of the stream; in a snapshot this counts on past a wrap */
 	uint64_t records_end;
-	uint8_t *copy; /* of a snapshot, as it was last read */
+	uint8_t newest[256]; /* of a snapshot: the bytes before @taken, as they were read */
 	bool jammed; /* the tail is beyond the head */
 	bool miscounted; /* a known bug has spoilt the head */
 	bool wakeup_due;

@@ -25,6 +25,11 @@ edit $core perf_copy_attr \
 variant small-first-block
 edit $ring rb_alloc_aux 's/rb_alloc_aux_page(node, order)/rb_alloc_aux_page(node, BUG \&\& !rb->aux_nr_pages ? 0 : order)/'
 
+# Something follows the head of a snapshot, as when its task is switched in while it is read.
+variant bytes-after-head
+edit $ring perf_aux_output_end \
+	's/aux_head = handle->head;/& if (BUG) ((u8 *)rb->aux_pages[((aux_head + 8) >> PAGE_SHIFT) % rb->aux_nr_pages])[offset_in_page(aux_head + 8)] = 0x99;/'
+
 # The fixes for entries in docs/known-bugs.md.
 variant region-offset-cured
 edit $pt pt_buffer_reset_offsets \

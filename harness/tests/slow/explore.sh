@@ -56,6 +56,16 @@ interrupted() {
 }
 check "the next search takes up the failure that an interruption cut short" interrupted
 
+bytes_after_head() {
+	printf '%s\n' 'ptcheck-program 1' 'open e0 pt t0 enabled' 'map-ring m0 e0' \
+		'map-aux m1 e0 size=32k snapshot' 'burst t0 rounds='{100,5,720,1000,30} >late.txt
+	expect_exit 0 "$PTCHECK" vm --kernel "$kernel" --append ptcheck_mutant=bytes-after-head --program late.txt
+	expect_line '^# note: verified [0-9]+ bytes and [1-9]'
+	expect_exit 1 "$PTCHECK" vm --kernel "$kernel" --append ptcheck_mutant=snapshot-head --program late.txt \
+		--cpu icelake
+}
+check "bytes after a snapshot's head are not taken for a lap, and a wrong head still fails" bytes_after_head
+
 same_kernel() {
 	search 0 none --against "$kernel" --count 40 --out same
 	expect_line '^ok 1 explore$'
