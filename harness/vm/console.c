@@ -35,7 +35,9 @@ static void search_whole_lines(struct console *console)
 		return;
 	lines_split(&lines, start, end - start);
 	kernel_reports_add_findings(&lines, &findings);
-	console->has_report = findings.list.count;
+	console->has_report |= findings.list.count > 0;
+	vec_for_each(line, &lines.list)
+		console->has_oops |= kernel_report_is_oops(kernel_line_text(*line));
 	console->searched = end + 1 - console->kept.data;
 	findings_free(&findings);
 	lines_free(&lines);
@@ -50,7 +52,7 @@ void console_add(struct console *console, const char *data, size_t bytes)
 			text_add(kept, &data[i], 1);
 	if (console->echo && kept->length)
 		echo_whole_lines(console);
-	if (!console->has_report && kept->length)
+	if (!console->has_oops && kept->length)
 		search_whole_lines(console);
 	if (kept->length > 2 * KEPT_BYTES) {
 		size_t dropped = kept->length - KEPT_BYTES;
@@ -66,7 +68,7 @@ void console_add(struct console *console, const char *data, size_t bytes)
 void console_mark(struct console *console)
 {
 	console->mark = console->searched = console->kept.length;
-	console->has_report = false;
+	console->has_report = console->has_oops = false;
 }
 
 void console_new_lines(const struct console *console, struct lines *lines)

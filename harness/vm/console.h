@@ -16,6 +16,7 @@ struct console {
 	size_t mark; /* where the running case began */
 	size_t searched; /* how many bytes of @kept have been searched for a report */
 	bool has_report; /* the kernel has reported a fault since the mark; a panic does not count */
+	bool has_oops; /* one of those reports has killed a task */
 	bool echo; /* copy each line to standard error */
 };
 

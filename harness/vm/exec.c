@@ -107,6 +107,7 @@ static int boot_and_run(struct exec *exec, const char *command, struct error *er
 		result = send_command(guest, command, error);
 	}
 	guest->survives_interrupt = !guest->debugged;
+	guest->runs_command = command;
 	exec->deadline = INFINITY;
 	if (command && !guest->debugged)
 		exec->deadline = guest->load.since_boot.granted +
@@ -134,6 +135,14 @@ static void print_findings(const struct findings *findings, const struct lines *
 			finding->message);
 }
 
+/* A command may provoke a report on purpose, so one that the kernel survives is only shown. */
+static void add_survived_reports(const struct guest *guest, struct case_result *result)
+{
+	guest_add_reports(guest, result);
+	report_add_lines(guest->config->kernel, NULL, result);
+	findings_free(&result->findings);
+}
+
 static int run_command(struct guest *guest, const char *command, const char *out)
 {
 	struct earlier earlier = { .directory = out };
@@ -144,6 +153,7 @@ static int run_command(struct guest *guest, const char *command, const char *out
 	int code;
 
 	if (!boot_and_run(&exec, command, &error)) {
+		add_survived_reports(guest, &result);
 		code = exec.exit_code;
 	} else if (error.status == STATUS_FAIL) {
 		guest_add_findings(guest, &error, &result);

@@ -17,6 +17,7 @@
 #include "vm/debugger.h"
 #include "vm/guest-end.h"
 #include "vm/initramfs.h"
+#include "vm/layout.h"
 #include "vm/qemu.h"
 #include "vm/support.h"
 
@@ -34,6 +35,9 @@
  */
 #define REPORT_SILENCE_SECONDS 1.2
 #define POWER_SILENCE_SECONDS 15
+
+/* Under --exec, a kernel that has had an oops gets this much longer. */
+#define COMMAND_SILENCE_SECONDS (4 * GUEST_HEARTBEAT_SECONDS)
 
 static void close_fd(int *fd)
 {
@@ -93,12 +97,16 @@ static bool has_hung_after_report(struct guest *guest)
 	double now = guest->load.since_boot.granted;
 	double limit =
 		vm_allows_kexec(guest->config) ? POWER_SILENCE_SECONDS : REPORT_SILENCE_SECONDS;
+	bool is_suspect = (guest->runs_case && guest->console.has_report) ||
+			  (guest->runs_command && guest->console.has_oops);
 
+	if (guest->runs_command)
+		limit += COMMAND_SILENCE_SECONDS;
 	if (heartbeat != guest->heartbeat)
 		guest->last_active = now;
 	guest->heartbeat = heartbeat;
 	guest->hung_after_report =
-		guest->runs_case && guest->console.has_report && !guest->debugged &&
+		is_suspect && !guest->debugged &&
 		now - guest->last_active > limit * MAX(guest->config->timeout_factor, 1);
 	return guest->hung_after_report;
 }

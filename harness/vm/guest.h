@@ -31,6 +31,7 @@ struct guest {
 	/* The first Ctrl-C does not end a wait, because the caller stops the guest gracefully. */
 	bool survives_interrupt;
 	bool runs_case; /* so the runner's heartbeat can be expected */
+	bool runs_command; /* of --exec, whose heartbeat is slower and has gaps */
 	char *build_id; /* the kernel's, once the guest has told it, or NULL */
 	struct plugin_link link;
 	struct terminal *terminal; /* the user's, for --shell, or NULL */

@@ -37,6 +37,19 @@ oops() {
 }
 check "an oops ends its case in under 2 s, and the first finding has its line" oops
 
+reports_under_exec() {
+	local vm=("$PTCHECK" vm --kernel "$MUTANTS" --with bug --exec 'bug; exit 7') began=$SECONDS
+
+	"$PTCHECK" explain --c filter.stop.single-range | cc -x c -o bug -
+	expect_exit 1 "${vm[@]}" --append ptcheck_mutant=stop-filter-oops
+	expect_line '^ptcheck: finding: kernel-log: .* at arch/x86/events/intel/pt\.c:[0-9]+$' stderr
+	[ $((SECONDS - began)) -lt 45 ]
+	"$PTCHECK" explain --c mapping.huge.aux-4g | cc -x c -o bug -
+	expect_exit 7 "${vm[@]}" --append ptcheck_mutant=huge-aux-warn
+	expect_line '^console: .*rb_alloc_aux\+.* kernel/events/ring_buffer\.c:[0-9]+$' stderr
+}
+check "--exec soon gives up on an oops that hangs, and shows a WARN" reports_under_exec
+
 panic() {
 	expect_exit 1 "$PTCHECK" vm --kernel "$MUTANTS" --append 'ptcheck_mutant=null-deref oops=panic' $STREAM
 	expect_equal "kernel-log crash" "$(json '.cases[0].findings[].kind' | xargs)"
