@@ -6,12 +6,15 @@
  * area then has blocks of 32, 32, 16, 8, 4 and 2 pages, and single pages after those. Each block
  * is aligned to its size, so this does not meet the known bug of error.alloc.aux.fallback.
  */
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "base/file.h"
 #include "lib/fault.h"
 #include "lib/room.h"
-#include "run/setting.h"
 
 #define FAIL_PAGE_ALLOC "/sys/kernel/debug/fail_page_alloc/"
+#define MAKE_IT_FAIL "/proc/thread-self/make-it-fail"
 
 #define AUX_PAGES 128
 #define LARGE_PAGES 32
@@ -39,13 +42,20 @@ static long get(struct case_run *run, const char *path)
 	return value;
 }
 
-/* With "task-filter", only a marked thread's allocations fail. The mark ends with the thread. */
-static void mark_thread(struct case_run *run, bool on)
+/*
+ * With "task-filter", only a marked thread's allocations fail. The file is opened before the mark
+ * is set, because open() itself needs more than a page at once on a kernel with KASAN.
+ */
+static void map_aux_as_marked_thread(struct trace *trace)
 {
-	struct error error;
+	int fd = open(MAKE_IT_FAIL, O_WRONLY | O_CLOEXEC);
 
-	if (setting_write("/proc/thread-self/make-it-fail", on ? "1" : "0", &error))
-		case_broken(run, "%s", error.message);
+	if (fd < 0 || write(fd, "1", 1) != 1)
+		case_broken(trace->run, MAKE_IT_FAIL ": %m");
+	trace_map_aux(trace, trace->event);
+	if (write(fd, "0", 1) != 1)
+		case_broken(trace->run, MAKE_IT_FAIL ": %m");
+	close(fd);
 }
 
 static struct trace *open_in_mixed_blocks(struct case_run *run)
@@ -59,9 +69,7 @@ static struct trace *open_in_mixed_blocks(struct case_run *run)
 	set(run, FAIL_PAGE_ALLOC "times", MOST_FAILURES);
 	set(run, FAIL_PAGE_ALLOC "space", SPACE_PAGES);
 	set(run, FAIL_PAGE_ALLOC "probability", 100);
-	mark_thread(run, true);
-	trace_map_aux(trace, trace->event);
-	mark_thread(run, false);
+	map_aux_as_marked_thread(trace);
 	if (get(run, FAIL_PAGE_ALLOC "times") == MOST_FAILURES ||
 	    get(run, FAIL_PAGE_ALLOC "space") > SPACE_PAGES - LARGE_PAGES)
 		case_missed(run, "the AUX area did not get both large and small blocks");
