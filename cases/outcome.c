@@ -150,6 +150,9 @@ static void flaky(struct case_run *run)
 		case_fail(run, FINDING_EMPTY, "this time");
 }
 
+CASE(outcome, "risky", .flags = CASE_INTERNAL | CASE_RISKY, .run = fail,
+     .summary = "Fails as a case that can harm a kernel, so a guest is replaced after it");
+
 OUTCOME("flaky", flaky, .summary = "Fails half of the time");
 
 static void hostile(struct case_run *run)

@@ -368,9 +368,11 @@ static void unmap_both_and_close(struct racer *racer)
 	expect_unmapped_and_close(racer);
 }
 
-RACE_CASE("failed-aux.map", 0,
-	  .summary = "a ring that is mapped while AUX is allocated shows its own pages",
-	  .guards = "5948aaf64f81 perf/aux: Fix page UAF in map_range()",
-	  RACE("a ring is mapped while its AUX area is being allocated through another event",
-	       { announce_aux, map_ring_again, unmap_both_and_close }, { NULL, fail_to_map_aux },
-	       .rounds = ROUNDS / 5, .injects = true));
+/* A kernel with that bug is left with corrupt lists of free pages, which a later case would meet. */
+RACE_CASE_WITH_FLAGS(
+	"failed-aux.map", 0, CASE_LAST,
+	.summary = "a ring that is mapped while AUX is allocated shows its own pages",
+	.guards = "5948aaf64f81 perf/aux: Fix page UAF in map_range()",
+	RACE("a ring is mapped while its AUX area is being allocated through another event",
+	     { announce_aux, map_ring_again, unmap_both_and_close }, { NULL, fail_to_map_aux },
+	     .rounds = ROUNDS / 5, .injects = true));

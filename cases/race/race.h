@@ -78,10 +78,11 @@ void race_run(struct case_run *run);
 void race_probe(struct case_run *run);
 void race_explain(struct case_run *run, struct text *text);
 
-#define RACE_CASE(words, more_needs, ...)                                                        \
-	CASE(race, words, .needs = NEED_ROOT | NEED_CPU_WIDE | NEED_TWO_CPUS | (more_needs),     \
-	     .flags = CASE_RISKY, CONFIG(.aux_bytes = 16 * KiB, .cpus = 2), .probe = race_probe, \
-	     .explain = race_explain, .run = race_run, __VA_ARGS__)
+#define RACE_CASE_WITH_FLAGS(words, more_needs, more_flags, ...)                             \
+	CASE(race, words, .needs = NEED_ROOT | NEED_CPU_WIDE | NEED_TWO_CPUS | (more_needs), \
+	     .flags = CASE_RISKY | (more_flags), CONFIG(.aux_bytes = 16 * KiB, .cpus = 2),   \
+	     .probe = race_probe, .explain = race_explain, .run = race_run, __VA_ARGS__)
+#define RACE_CASE(words, more_needs, ...) RACE_CASE_WITH_FLAGS(words, more_needs, 0, __VA_ARGS__)
 #define RACE(...) .data = (&(const struct race){ __VA_ARGS__ })
 
 #endif

@@ -154,7 +154,7 @@ static const char help[] =
 	"The cases:\n" THOROUGH_HELP VM_JOBS_HELP SESSION_OPTIONS_HELP COVERAGE_OPTIONS_HELP "\n"
 	"Examples:\n"
 	"  ptcheck vm --kernel arch/x86/boot/bzImage\n"
-	"  ptcheck vm --kernel ../build --cpu broadwell,rough stream.percpu.aux-4m\n"
+	"  ptcheck vm --kernel ../build --cpu icelake,rough stream.percpu.aux-4m\n"
 	"  ptcheck vm --kernel ../build --thorough --html report.html\n"
 	"  ptcheck vm --kernel ../build --with perf \\\n"
 	"      --exec 'perf record -o /out/perf.data -e intel_pt//u ls'\n";

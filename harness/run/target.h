@@ -14,6 +14,7 @@ struct case_request {
 	double seconds; /* the deadline for all attempts, already scaled */
 	double timeout_factor;
 	bool require_pt;
+	bool is_risky; /* after any finding, the kernel may be damaged */
 	bool keep; /* save evidence of a pass too */
 	/*
 	 * A bisection seeks a finding other than the kernel's report, which must not hide it. A

@@ -160,6 +160,7 @@ int repeat_case(const struct run_context *context, const struct case_instance *i
 		.require_pt = options->require_pt,
 		.looks_past_reports = options->bad_kind != FINDING_KINDS &&
 				      options->bad_kind != FINDING_KERNEL_LOG,
+		.is_risky = instance->spec.flags & CASE_RISKY,
 		.keep = options->keep,
 		.perf = options->perf,
 		.machine = context->header,

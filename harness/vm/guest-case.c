@@ -89,11 +89,13 @@ static json_t *ask_after_kexec(struct guest *guest, struct case_request request,
 
 /*
  * Returns whether the next case could get a wrong verdict from this kernel. It may have lost locks
- * or memory, or its claim on the PMU. Lockdep, KASAN and WARN_ONCE() each report only once.
+ * or memory, or its claim on the PMU. Lockdep, KASAN and WARN_ONCE() each report only once. A
+ * risky case can corrupt memory without a report, even if what it has met is a known bug.
  */
-static bool kernel_is_unsound(const struct findings *findings)
+static bool kernel_is_unsound(const struct case_request *request, const struct findings *findings)
 {
-	return findings_find(findings, FINDING_KERNEL_LOG) ||
+	return (request->is_risky && findings->list.count) ||
+	       findings_find(findings, FINDING_KERNEL_LOG) ||
 	       findings_find(findings, FINDING_LEAK) ||
 	       findings_find(findings, FINDING_STRAY_WRITE);
 }
@@ -195,7 +197,7 @@ int guest_run_case(struct guest *guest, const struct case_request *request,
 	request_name_guard(request, result);
 	if (request_keeps_evidence(request, result))
 		complete_evidence(guest, request, result);
-	if (needs_reboot || kernel_is_unsound(&result->findings))
+	if (needs_reboot || kernel_is_unsound(request, &result->findings))
 		guest_stop(guest);
 	return 0;
 }

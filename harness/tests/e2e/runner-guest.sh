@@ -20,6 +20,20 @@ every_outcome() {
 }
 check "a WARN, a taint and a panic each fail their own case, and the run goes on" every_outcome
 
+# boots_for CASE...: prints how many guests these cases need.
+boots_for() {
+	printf '#!/bin/sh\necho "$*" >>boots\nexec "%s" "$@"\n' "$("$TOP/ci/fetch" qemu)" >qemu
+	chmod +x qemu
+	rm -f boots
+	QEMU=$PWD/qemu expect_exit 1 "$PTCHECK" vm --kernel "$KERNEL" --jobs 1 --out counted "$@"
+	grep -c -e -kernel boots
+}
+
+risky_finding() {
+	expect_equal 2 "$(boots_for outcome.{fail,risky,pass})"
+}
+check "a finding of a risky case gives the next one a new guest, and another finding does not" risky_finding
+
 prove_agrees() {
 	expect_exit 1 prove --exec cat run.tap
 	expect_line 'Tests: 11 Failed: 6\)'
