@@ -52,26 +52,36 @@ static bool report_late_pmi(struct trace *trace, const struct event *event)
 	return false;
 }
 
-/* A ring that is too small for TRUNCATED leaves only one sign: more than the workload writes. */
-static bool filled_unmarked(const struct trace *trace, const struct event *event,
-			    uint64_t unread_bytes)
+/*
+ * Returns why a buffer that other trace has filled may have no TRUNCATED record, or NULL. The only
+ * sign is then that it holds more than the workload writes. On single-entry ToPA the driver pads
+ * the last region to its end, and perf_aux_output_begin() writes no record if it finds no room.
+ */
+static const char *why_unmarked(const struct trace *trace, const struct event *event,
+				uint64_t unread_bytes)
 {
 	const struct config *config = &trace->config;
 	uint64_t room = event->aux_bytes / (config->mode == MODE_DRAIN ? 2 : 1);
 
-	return config_ring_is_small(config) && is_unbounded(config) && unread_bytes >= room;
+	if (!is_unbounded(config))
+		return NULL;
+	if (config_ring_is_small(config) && unread_bytes >= room)
+		return "the ring is too small to say where the buffer stopped";
+	if (has_single_entry_topa(trace) && unread_bytes >= event->aux_bytes)
+		return "on single-entry ToPA, no record says that the last region has filled";
+	return NULL;
 }
 
 bool report_stop(struct trace *trace, const struct event *event, uint64_t unread_bytes)
 {
 	bool marked = event_has_flags(event, PERF_AUX_FLAG_TRUNCATED);
+	const char *unmarked = marked ? NULL : why_unmarked(trace, event, unread_bytes);
 	struct buffer_name name = buffer_name(event->buffer);
 	int buffer = event->buffer->index;
 
 	if (report_late_pmi(trace, event))
 		return true;
-	if (marked ? unread_bytes < event->aux_bytes / 2 :
-		     !filled_unmarked(trace, event, unread_bytes))
+	if (marked ? unread_bytes < event->aux_bytes / 2 : !unmarked)
 		return false;
 	case_disturbed(trace->run,
 		       is_unbounded(&trace->config) ? DISTURBED_BY_CROWDING :
@@ -80,10 +90,9 @@ bool report_stop(struct trace *trace, const struct event *event, uint64_t unread
 		       "%s: other trace crowded the workload's out: %" PRIu64
 		       " bytes were unread in a buffer of %" PRIu64,
 		       name.text, unread_bytes, event->aux_bytes);
-	if (!marked)
-		case_disturbed(trace->run, DISTURBED_BY_UNMARKED_LOSS, buffer,
-			       "%s: the ring is too small to say where the buffer stopped",
-			       name.text);
+	if (unmarked)
+		case_disturbed(trace->run, DISTURBED_BY_UNMARKED_LOSS, buffer, "%s: %s", name.text,
+			       unmarked);
 	return true;
 }
 

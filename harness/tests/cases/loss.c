@@ -31,6 +31,10 @@ static const struct stop {
 	  0,
 	  DISTURBED_BY_UNMARKED_LOSS },
 	{ { .ring_pages = 1 }, true, AUX_BYTES, 0, NONE },
+	/* On single-entry ToPA, a buffer that is full to its last byte gets no TRUNCATED. */
+	{ { .kernel = true }, false, AUX_BYTES, 0, DISTURBED_BY_UNMARKED_LOSS },
+	{ { .kernel = true }, false, AUX_BYTES / 2, 0, NONE },
+	{ { 0 }, false, AUX_BYTES, 0, NONE },
 };
 
 static void stop_buffer(struct case_run *run)
