@@ -8,8 +8,11 @@
 /* A pass needs nine branches verified for each one that an overflow took. */
 #define VERIFIED_PER_LOST 9
 
-/* The driver's zeros after an early interrupt are longer than the PAD of a region that filled. */
-#define FILL_LEAST_BYTES 16
+/*
+ * After an interrupt that came in time, the driver zeroes most of a region's last 512 bytes. Fewer
+ * zeros than this may be the PAD of a CPU that reached STOP while it flushed its trace.
+ */
+#define FILL_LEAST_BYTES 128
 
 /* psb_period 0 asks for 2 KiB. Some CPUs take 8 KiB, and any may be late or leave a PSB out. */
 #define PSB_NOMINAL_BYTES (2 * KiB)

@@ -108,6 +108,26 @@ TEST(only_bytes_that_are_packets_can_lack_a_psb_innocently)
 	expect_disturbance(run_as_case(check_without_psb, &no_packet), NONE);
 }
 
+/* Checks one region of single-entry ToPA, without records, that ends with run->data zeros. */
+static void check_region(struct case_run *run)
+{
+	const struct config config = { .ring_pages = 1, .watermark_bytes = PAGE_BYTES };
+	struct trace *trace = trace_in_memory(run, &config, false);
+
+	memset(trace->event->aux, 0x54, PAGE_BYTES - *(const size_t *)run->data);
+	publish(trace, PAGE_BYTES, 0);
+	trace_read(trace);
+	trace_check(trace);
+}
+
+TEST(the_pad_of_a_flush_is_not_taken_for_the_zeros_of_the_driver)
+{
+	const size_t flush = 31, driver = 400;
+
+	assert_contains(run_as_case(check_region, &flush), LATE_PMI_TEXT);
+	ck_assert_ptr_null(strstr(run_as_case(check_region, &driver), LATE_PMI_TEXT));
+}
+
 /* Checks 1 KiB of TNT packets without a PSB, among which is an OVF if run->data says so. */
 static void check_short_trace(struct case_run *run)
 {
