@@ -16,10 +16,12 @@
 #include "lib/filter-file.h"
 #include "lib/fresh.h"
 #include "lib/leak.h"
+#include "lib/room.h"
 #include "record/aux-action.h"
 
 #define ROUNDS 8
 #define TRIGGER_ROUNDS 3
+#define PREEMPTIONS 10
 
 struct life {
 	struct case_run *run;
@@ -146,10 +148,9 @@ static void overrun_and_close(struct life *life)
 
 	run_rounds(life, &event, event.aux_bytes / ROUND_LEAST_BYTES + 1);
 	trace_switch(life->trace, &event, false);
-	run_rounds(life, &event, 1);
-	trace_switch(life->trace, &event, false);
+	trace_burst_without_room(life->trace, &event, 1, PREEMPTIONS);
 	event_set_tail(&event, event_head(&event) - event.aux_bytes + PAGE_BYTES / 2);
-	run_rounds(life, &event, 1);
+	trace_burst_without_room(life->trace, &event, 1, PREEMPTIONS);
 	event_close(&event);
 }
 

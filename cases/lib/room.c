@@ -3,6 +3,7 @@
 #include "lib/room.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 /* Overflows can take most of a burst, so this many may be needed to reach the limit. */
 #define MOST_BURSTS 8
@@ -37,4 +38,19 @@ void trace_fill_to(struct trace *trace, uint64_t limit)
 		case_end(run);
 	trace_restart(trace);
 	event_set_tail(event, event->taken);
+}
+
+bool trace_burst_without_room(struct trace *trace, const struct event *event, uint32_t rounds,
+			      long preemptions)
+{
+	long most = trace_preemptions(trace) + preemptions;
+	bool starved = false;
+
+	trace_switch(trace, event, true);
+	trace_burst_untraced_start(trace, rounds);
+	while (!starved && worker_is_busy(&trace->worker) && !usleep(1000))
+		starved = trace_preemptions(trace) > most;
+	trace_switch(trace, event, false);
+	trace_burst_wait(trace);
+	return !starved;
 }

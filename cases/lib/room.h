@@ -12,4 +12,11 @@
  */
 void trace_fill_to(struct trace *trace, uint64_t limit);
 
+/*
+ * Enables @event, which has no room, for one burst. On PREEMPT_RT a known bug then starves the
+ * workload, so the event is disabled early after @preemptions. Returns false if it had to be.
+ */
+bool trace_burst_without_room(struct trace *trace, const struct event *event, uint32_t rounds,
+			      long preemptions);
+
 #endif

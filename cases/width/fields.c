@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The width family: large values of aux_tail, aux_watermark and aux_sample_size. */
 #include <inttypes.h>
-#include <unistd.h>
 
 #include "lib/room.h"
 #include "lib/sampler.h"
@@ -20,21 +19,6 @@ static void traced_burst(struct trace *trace, uint32_t rounds)
 	trace_disable(trace);
 }
 
-/* Returns false if the burst could end only once the event had been disabled. */
-static bool burst_without_room(struct trace *trace)
-{
-	long most = trace_preemptions(trace) + MOST_PREEMPTIONS;
-	bool starved = false;
-
-	trace_enable(trace);
-	trace_burst_untraced_start(trace, ROUNDS);
-	while (!starved && worker_is_busy(&trace->worker) && !usleep(1000))
-		starved = trace_preemptions(trace) > most;
-	trace_disable(trace);
-	trace_burst_wait(trace);
-	return !starved;
-}
-
 /* In its low 32 bits, each of these tails says that the buffer is empty. */
 static void has_no_room(struct case_run *run)
 {
@@ -47,7 +31,7 @@ static void has_no_room(struct case_run *run)
 	trace_drain(trace);
 	array_for_each(distance, distances) {
 		event_set_tail(event, event->taken - *distance);
-		progressed &= burst_without_room(trace);
+		progressed &= trace_burst_without_room(trace, event, ROUNDS, MOST_PREEMPTIONS);
 		if (event_head(event) != event->taken)
 			case_fail(run, FINDING_OVERWRITTEN,
 				  "aux_head went from %#" PRIx64 " to %#" PRIx64
