@@ -21,7 +21,8 @@ MOST_HOST_SKIPS=3
 ROUGH_SKIPS='the CPU overflowed|the CPU sent no PSB|crowded the workload|before its early interrupt'
 MOST_ROUGH_SKIPS=20
 # If the one interrupt of single-entry ToPA is always late, every case that fills a region skips.
-MOST_LATE_PMI_SKIPS=100
+# So does every long case on a CPU whose overflows take more than the tenth that a pass allows.
+MOST_LOSSY_SKIPS=100
 
 profiles() {
 	"$PTCHECK" query profiles | cut -f1
@@ -52,13 +53,21 @@ ok_results() {
 	     /^(not )?ok / { reasons = "" }' stdout
 }
 
+# On average an overflow takes half its most branches, each of which is about 4 bytes of trace.
+overflows_take_a_tenth() {
+	[[ $(grep -m1 '^# quirks: ' stdout) =~ ovf-gap=([1-9][0-9]*),ovf-loss=[0-9]+-([0-9]+) ]] &&
+		((BASH_REMATCH[2] * 4 / 2 > BASH_REMATCH[1] / 10))
+}
+
 # expect_results KERNEL CPU
 expect_results() {
 	local rules rule name result reasons due wrong=0 count=0 host=0 rough=0 most=$MOST_ROUGH_SKIPS
 
 	rules_for "$1" "$2" >rules
 	mapfile -t rules <rules
-	[[ $2 != broadwell,* ]] || most=$MOST_LATE_PMI_SKIPS
+	if [[ $2 == broadwell,* ]] || overflows_take_a_tenth; then
+		most=$MOST_LOSSY_SKIPS
+	fi
 	while read -r name result reasons; do
 		due=PASS count=$((count + 1))
 		for rule in "${rules[@]}"; do
