@@ -208,6 +208,20 @@ POKE("warn", "/dev/kmsg", "<4>WARNING: CPU: 0 PID: 1 at " HOSTILE "\n", "Logs a 
 POKE("taint", "/proc/sys/kernel/tainted", "64\n", "Taints the kernel");
 POKE("panic", "/proc/sysrq-trigger", "c", "Panics the kernel");
 
+static void log_absent_int3(struct case_run *run)
+{
+	static const struct poke lines[] = { { "/dev/kmsg", "<4>Oops: int3: 0000 [#1] SMP\n" },
+					     { "/dev/kmsg", "<4>Code: 00 0f <1f> 44 00 00\n" } };
+
+	array_for_each(line, lines) {
+		run->data = line;
+		poke(run);
+	}
+}
+
+OUTCOME("int3", log_absent_int3, .probe = need_consent,
+	.summary = "Logs an oops that QEMU can cause, and so fails only in a second guest");
+
 /* Logs a WARN's first line and hangs. With run->data, it first stops the runner too. */
 static void warn_and_hang(struct case_run *run)
 {

@@ -110,6 +110,25 @@ bool kernel_report_is_oops(const char *text)
 	return starts_with(text, "Oops") || !fnmatch(OOPS, text, 0);
 }
 
+/* INT3 is a trap, so the byte that the dump marks with "<" is the one after it. */
+bool kernel_reports_begin_with_absent_int3(const struct lines *log)
+{
+	bool in_oops = false;
+
+	vec_for_each(line, &log->list) {
+		const char *text = kernel_line_text(*line);
+
+		if (in_oops && starts_with(text, "Code: "))
+			return strstr(text, " <") && !strstr(text, "cc <");
+		if (in_oops || !kernel_report_is_headline(text))
+			continue;
+		if (!strstr(text, "int3: 0000 [#1]"))
+			return false;
+		in_oops = true;
+	}
+	return false;
+}
+
 const char *kernel_code_place(const char *text, int *length)
 {
 	static const char hex[] = "0123456789abcdef";

@@ -18,6 +18,9 @@ bool kernel_report_is_headline(const char *text);
 /* Returns whether @text shows that the kernel has killed a task, which may have held locks. */
 bool kernel_report_is_oops(const char *text);
 
+/* Returns whether the first report in @log is an oops for an INT3 that its own dump of the code lacks. */
+bool kernel_reports_begin_with_absent_int3(const struct lines *log);
+
 /* Returns where @text names code as "function+0x12/0x34", or NULL, and the length of that. */
 const char *kernel_code_place(const char *text, int *length);
 

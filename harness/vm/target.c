@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "base/json.h"
 #include "base/shell.h"
+#include "evidence/kernel-report.h"
 #include "run/interrupt.h"
 #include "run/timing.h"
 #include "source/report-lines.h"
@@ -218,20 +219,39 @@ static void discard(struct guest *guest, const struct case_request *request,
 	free(cause);
 }
 
+/*
+ * The kernel patches its code by way of an INT3. QEMU can translate that for one CPU while another
+ * takes it out, and go on running the translation. A kernel that does this by itself fails again.
+ */
+static int run_past_stale_code(struct guest *guest, const struct case_request *request,
+			       struct case_result *result, struct lines *history,
+			       struct error *error)
+{
+	int status = run_once(guest, request, result, error);
+
+	if (status || guest->debugged || !result->findings.list.count ||
+	    !kernel_reports_begin_with_absent_int3(&result->log))
+		return status;
+	timing_discard(request, result, "QEMU ran an INT3 that the kernel had already replaced",
+		       history);
+	guest_stop(guest);
+	return run_once(guest, request, result, error);
+}
+
 /* Runs a case, and runs it again in a fresh guest for as long as the host explains its failure. */
 static int run(struct target *target, const struct case_request *request,
 	       struct case_result *result, struct error *error)
 {
 	struct guest *guest = &((struct vm_target *)target)->guest;
-	int status = run_once(guest, request, result, error);
 	struct lines history = { 0 };
+	int status = run_past_stale_code(guest, request, result, &history, error);
 
 	for (int attempt = 1; !status && host_explains(guest, request, result); attempt++) {
 		discard(guest, request, result, &history);
 		if (interrupted()) {
 			status = error_set(error, STATUS_BROKEN, "interrupted");
 		} else if (attempt < TIMING_ATTEMPTS) {
-			status = run_once(guest, request, result, error);
+			status = run_past_stale_code(guest, request, result, &history, error);
 		} else {
 			result_add_reason(result, OUTCOME_BROKEN,
 					  "the host delayed the guest in all %d attempts", attempt);

@@ -34,6 +34,13 @@ risky_finding() {
 }
 check "a finding of a risky case gives the next one a new guest, and another finding does not" risky_finding
 
+absent_int3() {
+	expect_equal 2 "$(boots_for --append ptcheck.outcomes outcome.int3)"
+	expect_line '^# note: QEMU ran an INT3 that the kernel had already replaced'
+	expect_line '^# finding: kernel-log: Oops: int3'
+}
+check "an oops for an INT3 that is not there gets one more guest, and fails if it returns" absent_int3
+
 prove_agrees() {
 	expect_exit 1 prove --exec cat run.tap
 	expect_line 'Tests: 11 Failed: 6\)'

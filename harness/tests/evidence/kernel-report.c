@@ -90,3 +90,28 @@ TEST_LOOP(reports_are_found_whole, ARRAY_SIZE(logs) * ARRAY_SIZE(prefixes))
 	text_free(&messages);
 	findings_free(&findings);
 }
+
+#define INT3 "[   77.138508] Oops: int3: 0000 [#1] SMP NOPTI\n[   77.167575] RIP: 0010:f+0x4/0x10\n"
+#define CODE_OF_NOP "[   77.175589] Code: 0f 1f 44 00 00 0f <1f> 44 00 00 cc\n"
+
+static const struct {
+	const char *log;
+	bool is_absent;
+} traps[] = {
+	{ "tsc: refined\n" INT3 CODE_OF_NOP, true },
+	{ "int3: 0000 [#1] SMP\nCode: 00 e9 <10> 00\n", true },
+	{ INT3 "Code: 00 c3 cc <cc> cc\n" CODE_OF_NOP, false },
+	{ INT3 "Code: Unable to access opcode bytes at 0x10.\n", false },
+	{ INT3, false },
+	{ "Oops: invalid opcode: 0000 [#1] SMP\n" CODE_OF_NOP, false },
+	{ "WARNING: CPU: 0 PID: 9 at a.c:1 f+0x1/0x2\n" INT3 CODE_OF_NOP, false },
+};
+
+TEST_LOOP(an_int3_is_absent_only_if_the_code_of_the_first_report_shows_it, ARRAY_SIZE(traps))
+{
+	struct lines log = { 0 };
+
+	lines_split(&log, traps[round].log, strlen(traps[round].log));
+	ck_assert_int_eq(kernel_reports_begin_with_absent_int3(&log), traps[round].is_absent);
+	lines_free(&log);
+}
