@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "evidence/kernel-report.h"
 #include "run/interrupt.h"
 #include "run/timing.h"
 #include "vm/debugger.h"
@@ -295,7 +296,7 @@ static int set_up_ftrace(struct guest *guest, struct error *error)
 	return result;
 }
 
-int guest_boot(struct guest *guest, struct error *error)
+static int boot_once(struct guest *guest, struct error *error)
 {
 	struct text body = { 0 };
 	int result;
@@ -312,6 +313,21 @@ int guest_boot(struct guest *guest, struct error *error)
 	if (result >= 0 && !guest_fetch_symbols(guest, false, error))
 		return set_up_ftrace(guest, error);
 	return error->status == STATUS_FAIL ? error_prefix(error, "the kernel did not boot") : -1;
+}
+
+/* The kernel patches its code while it boots too, so QEMU can make the mistake that target.c describes. */
+int guest_boot(struct guest *guest, struct error *error)
+{
+	int result = boot_once(guest, error);
+	struct lines log = { 0 };
+
+	console_new_lines(&guest->console, &log);
+	if (!interrupted() && kernel_reports_begin_with_absent_int3(&log)) {
+		guest_stop(guest);
+		result = boot_once(guest, error);
+	}
+	lines_free(&log);
+	return result;
 }
 
 void guest_set_timeout(struct guest *guest, double seconds)

@@ -41,6 +41,20 @@ absent_int3() {
 }
 check "an oops for an INT3 that is not there gets one more guest, and fails if it returns" absent_int3
 
+# The first boot gives only such an oops, and the second is real.
+absent_int3_at_boot() {
+	cat >qemu <<-END
+		#!/bin/bash
+		[[ -e oopsed || ! \$* =~ id=console,path=([^ ,]*) ]] && exec "$("$TOP/ci/fetch" qemu)" "\$@"
+		touch oopsed
+		printf '%s\n' 'Oops: int3: 0000 [#1] SMP' 'Code: 66 <90> c3' \\
+			'Kernel panic - not syncing: Fatal exception' >"\${BASH_REMATCH[1]}"
+	END
+	QEMU=$PWD/qemu expect_exit 0 "$PTCHECK" vm --kernel "$KERNEL" --out counted outcome.pass
+	[ -e oopsed ]
+}
+check "a boot that ends in such an oops is repeated" absent_int3_at_boot
+
 prove_agrees() {
 	expect_exit 1 prove --exec cat run.tap
 	expect_line 'Tests: 11 Failed: 6\)'
