@@ -43,13 +43,17 @@ check "an oops for an INT3 that is not there gets one more guest, and fails if i
 
 # The first boot gives only such an oops, and the second is real.
 absent_int3_at_boot() {
+	local real
+
+	real=$("$TOP/ci/fetch" qemu)
 	cat >qemu <<-END
 		#!/bin/bash
-		[[ -e oopsed || ! \$* =~ id=console,path=([^ ,]*) ]] && exec "$("$TOP/ci/fetch" qemu)" "\$@"
+		[[ -e oopsed || ! \$* =~ id=console,path=([^ ,]*) ]] && exec "$real" "\$@"
 		touch oopsed
 		printf '%s\n' 'Oops: int3: 0000 [#1] SMP' 'Code: 66 <90> c3' \\
 			'Kernel panic - not syncing: Fatal exception' >"\${BASH_REMATCH[1]}"
 	END
+	chmod +x qemu
 	QEMU=$PWD/qemu expect_exit 0 "$PTCHECK" vm --kernel "$KERNEL" --out counted outcome.pass
 	[ -e oopsed ]
 }
