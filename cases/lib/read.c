@@ -3,6 +3,7 @@
 #include "lib/trace.h"
 
 #include <inttypes.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -10,6 +11,9 @@
 
 /* How long the kernel may take from writing an AUX record to publishing its head. */
 #define PUBLISH_SECONDS 3
+
+/* No CPU writes this much PAD in a row. */
+#define UNWRITTEN_LEAST_BYTES 256
 
 /* An empty buffer cannot be full. The bytes that follow such a record overwrite a whole lap. */
 static void check_first_record(struct trace *trace, const struct event *event)
@@ -138,16 +142,22 @@ void trace_drain(struct trace *trace)
 			event_set_tail(event, event->taken);
 }
 
-static bool has_overflow(const uint8_t *data, size_t bytes)
+static bool reads_overflow(struct packet_reader *reader)
 {
-	struct packet_reader reader = { data, bytes };
-	struct packet packet;
+	struct packet packet = { 0 };
 
-	packet_sync(&reader, SIZE_MAX);
-	while (packet_read(&reader, &packet) == PACKET_OK)
+	while (packet_read(reader, &packet) == PACKET_OK)
 		if (packet.type == PACKET_OVF)
 			return true;
 	return false;
+}
+
+static bool has_overflow(const uint8_t *data, size_t bytes)
+{
+	struct packet_reader reader = { data, bytes };
+
+	packet_sync(&reader, SIZE_MAX);
+	return reads_overflow(&reader);
 }
 
 /* Returns whether overflows took so much that a buffer which was to wrap never reached its end. */
@@ -161,6 +171,40 @@ static bool overflow_prevented_wrap(struct event *event, uint64_t head)
 			return false;
 	return pages_first_nonzero(event->aux + next_page, rest) == rest &&
 	       has_overflow(event->aux, head);
+}
+
+/* Returns whether @head is followed by a gap, and that by packets of which one is an OVF. */
+static bool has_gap_and_overflow(const struct event *event, uint64_t head)
+{
+	uint8_t *data = xcalloc(1, event->aux_bytes);
+	bool found;
+
+	memcpy(data, event->aux + head, event->aux_bytes - head);
+	memcpy(data + event->aux_bytes - head, event->aux, head);
+	found = pages_first_nonzero(data, event->aux_bytes) >= UNWRITTEN_LEAST_BYTES &&
+		reads_overflow(&(struct packet_reader){ data, event->aux_bytes });
+	free(data);
+	return found;
+}
+
+static void report_no_wrap(struct trace *trace, const struct event *event)
+{
+	case_disturbed(trace->run, DISTURBED_BY_HEAVY_OVERFLOW, event->buffer->index,
+		       "%s: the CPU overflowed so much that the buffer did not wrap",
+		       buffer_name(event->buffer).text);
+}
+
+/*
+ * A ring's later area is written from the old head on, and not from its start. If overflows have
+ * kept that from going round, the area has a gap after the new head, and the attempt ends here.
+ */
+static void end_if_later_area_has_a_gap(struct trace *trace, const struct event *event,
+					uint64_t head)
+{
+	if (trace->restarted && has_gap_and_overflow(event, head)) {
+		report_no_wrap(trace, event);
+		case_end(trace->run);
+	}
 }
 
 void trace_snapshot(struct trace *trace, bool wrapped)
@@ -178,12 +222,11 @@ void trace_snapshot(struct trace *trace, bool wrapped)
 				  buffer_name(event->buffer).text, head, event->aux_bytes);
 		if (!range->rounds)
 			continue;
+		if (wrapped)
+			end_if_later_area_has_a_gap(trace, event, head);
 		did_wrap = wrapped && !overflow_prevented_wrap(event, head);
 		if (wrapped && !did_wrap)
-			case_disturbed(
-				trace->run, DISTURBED_BY_HEAVY_OVERFLOW, event->buffer->index,
-				"%s: the CPU overflowed so much that the buffer did not wrap",
-				buffer_name(event->buffer).text);
+			report_no_wrap(trace, event);
 		range->cut_start |= did_wrap;
 		event_take_snapshot(event, head, did_wrap);
 	}

@@ -140,6 +140,11 @@ frequent_overflow() {
 }
 check "frequent and long overflows fail no case" frequent_overflow
 
+overflow_in_later_area() {
+	on_cpu alder-lake-n,rough,seed=149 --repeat 5 lifetime.remap.modes head.disable
+}
+check "nor do they in a snapshot that begins at an earlier area's head" overflow_in_later_area
+
 suspects() {
 	expect_exit 1 "$PTCHECK" run --out results outcome.suspect outcome.suspect-slow
 	expect_equal "fail fail" "$(json '.cases[].outcome')"
