@@ -69,6 +69,14 @@ static void follows_its_golden(struct case_run *run)
 			trace_expect_visit(trace, i);
 	trace_run_once(trace);
 	trace_verify(trace);
+	/*
+	 * Between related tasks the kernel swaps the events and does not restart the trace. A task that
+	 * arrives from another CPU in that way has no TSC, so its branches may be put too early.
+	 */
+	if (cpus > 1 && run->config->inherit && traits[run->value[WORKLOAD]] & MANY_TASKS &&
+	    disturbance_would_explain(DISTURBED_MAYBE_BY_MIGRATION, &run->findings))
+		case_disturbed(run, DISTURBED_MAYBE_BY_MIGRATION, ANY_BUFFER,
+			       "a task may have changed its CPU without a timestamp");
 }
 
 static void adjust(const uint64_t *value, struct case_spec *spec)

@@ -81,6 +81,8 @@ static const struct rule {
 	[DISTURBED_MAYBE_BY_SKID] = { RETRY, true, {
 		{ FINDING_MISSING_RECORD, "*samples, found 0" },
 		{ FINDING_EMPTY, "*let nothing through" } } },
+	[DISTURBED_MAYBE_BY_MIGRATION] = { RETRY, true, {
+		{ FINDING_FLOW_MISMATCH, "*task *, after * of * branches: *" } } },
 };
 
 /* clang-format on */

@@ -41,6 +41,7 @@ enum disturbance_kind {
 	DISTURBED_MAYBE_BY_INTERRUPTS, /* interrupts filled a buffer that only the workload uses */
 	DISTURBED_MAYBE_BY_PREEMPTION, /* a preemption restarted a trace that should stay stopped */
 	DISTURBED_MAYBE_BY_SKID, /* an interrupt arrived somewhere else than the case needs */
+	DISTURBED_MAYBE_BY_MIGRATION, /* no timestamp orders the parts of a task on two CPUs */
 	DISTURBANCE_KINDS
 };
 

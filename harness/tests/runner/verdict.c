@@ -27,6 +27,10 @@ static const struct finding stale = {
 	FINDING_FLOW_MISMATCH, 0, 0,
 	(char *)"expected a -> b in round 5 of 9, found c -> d; the trace goes back to round 1"
 };
+static const struct finding task_order = {
+	FINDING_FLOW_MISMATCH, 0, 0,
+	(char *)"cpu 0: task 2, after 0 of 23 branches: expected a -> b, found c -> d"
+};
 static const struct finding gap = { FINDING_RECORD_GAP, 0, 0,
 				    (char *)"expected the next AUX record to start here" };
 static const struct finding no_visit = {
@@ -74,6 +78,8 @@ static const struct row {
 	{ DISTURBED_BY_CROWDING, { &no_first_psb }, OUTCOME_FAIL, 1 },
 	{ DISTURBED_BY_LATE_PMI, { &truncated, &ends_early }, RETRIED },
 	{ DISTURBED_BY_LATE_PMI, { &gap }, OUTCOME_FAIL, 1 },
+	{ DISTURBED_MAYBE_BY_MIGRATION, { &task_order }, RETRIED },
+	{ DISTURBED_MAYBE_BY_MIGRATION, { &task_order, &empty }, OUTCOME_FAIL, 1 },
 	{ DISTURBED_BY_UNMARKED_LOSS, { NULL }, OUTCOME_PASS },
 	{ DISTURBED_BY_UNMARKED_LOSS, { &skips_ahead }, RETRIED },
 
