@@ -99,13 +99,27 @@ struct budget budget_open(struct case_run *run)
 	privilege_read(&privilege);
 	for (excess = allowance_pages(&privilege) - BUDGET_LEFT_PAGES; excess > 0;
 	     excess -= 1 + data_pages) {
+		struct event *filler;
+
 		while (1 + data_pages > excess)
 			data_pages /= 2;
-		/* The mapping keeps the event, until the case ends. */
-		close(own_event(run, dummy_attr(), data_pages).fd);
+		filler = vec_push(&budget.fillers);
+		*filler = own_event(run, dummy_attr(), data_pages);
+		/* The mapping keeps the event. */
+		close(filler->fd);
+		filler->fd = -1;
 	}
 	budget_reset(&budget);
 	return budget;
+}
+
+void budget_close(struct budget *budget)
+{
+	vec_for_each(filler, &budget->fillers)
+		event_close(filler);
+	vec_free(&budget->fillers);
+	if (setresuid(geteuid(), -1, -1))
+		case_broken(budget->run, "setresuid: %m");
 }
 
 bool budget_check(struct budget *budget, const char *after)

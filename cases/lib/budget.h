@@ -6,6 +6,7 @@
 #ifndef LIB_BUDGET_H
 #define LIB_BUDGET_H
 
+#include "capture/event.h"
 #include "run/case.h"
 
 /* Buffers of up to this size in all are charged to the user alone, and more also to VmPin. */
@@ -14,6 +15,7 @@
 struct budget {
 	struct case_run *run;
 	long left_pages, pinned_pages; /* at the last check */
+	VEC(struct event) fillers; /* their rings use up the allowance */
 };
 
 /* Returns this process's VmPin. */
@@ -30,6 +32,9 @@ void budget_probe(struct case_run *run);
  * left, which makes it quick to measure. The process keeps root's capabilities.
  */
 struct budget budget_open(struct case_run *run);
+
+/* Unmaps those rings, and makes the real user the effective one again. */
+void budget_close(struct budget *budget);
 
 /* Forbids, or allows again, any buffer that does not fit into what is left of the allowance. */
 void budget_enforce(struct case_run *run, bool on);

@@ -13,6 +13,7 @@
 #include "lib/leak.h"
 #include "lib/rdpmc.h"
 #include "lib/symbols.h"
+#include "lib/waiter.h"
 #include "program/case.h"
 #include "program/execution.h"
 
@@ -36,11 +37,6 @@ static bool fails_an_allocation(const struct program_step *step)
 static bool opens_a_counter(const struct program_step *step)
 {
 	return step_get(step, ARG_PMU) == KIND_COUNTER || step_has(step, ARG_COUNTER);
-}
-
-static bool sets_a_filter(const struct program_step *step)
-{
-	return step->operation == OP_FILTER;
 }
 
 static void probe(struct case_run *run)
@@ -173,18 +169,42 @@ static void look_for_growth(struct execution *execution)
 	free(growing);
 }
 
-static void prepare(struct execution *execution)
+/* Returns the state of a program. A shared process keeps it, so that its tasks need no new start. */
+static struct execution *execution_of_process(struct case_run *run)
 {
-	struct case_run *run = execution->run;
+	static struct execution *execution;
 	struct error error;
 	sigset_t sigio;
 
 	sigemptyset(&sigio);
 	sigaddset(&sigio, SIGIO);
 	sigprocmask(SIG_BLOCK, &sigio, NULL);
+	/* A signal from an earlier program would hide one that is missing. */
+	waiter_is_ready(&(struct waiter){ run, WAIT_SIGIO });
+	if (execution)
+		return execution;
+	execution = xcalloc(1, sizeof(*execution));
 	workload_load_symbols(&(struct config){ .workload = "sequence" }, &execution->symbols);
 	if (sequence_init(&execution->sequence, &execution->symbols, &error))
 		case_broken(run, "%s", error.message);
+	execution->own_cpu = NONE;
+	return execution;
+}
+
+static struct execution *prepare(struct case_run *run, const struct privilege *privilege)
+{
+	struct execution *execution = execution_of_process(run);
+
+	execution->model.machine = this_machine(run, privilege);
+	execution->run = run;
+	execution->program = program_of(run);
+	execution->checks_trace = true;
+	execution->verified_bytes = execution->verified_branches = 0;
+	/* QEMU would have to translate the code of each new file again. */
+	if (run->in_guest && !program_counts_files(execution->program))
+		workers_share_a_file();
+	else
+		workers_use_named_files();
 	if (program_has_step(execution->program, fails_an_allocation))
 		fault_allow(run);
 	/* No two programs, seeds or attempts share their rounds, so a stale page cannot pass. */
@@ -192,30 +212,36 @@ static void prepare(struct execution *execution)
 	for (const char *c = run->name; *c; c++)
 		execution->next_round = execution->next_round * 31 + *c;
 	move_self(execution, 0);
+	return execution;
+}
+
+static void check_for_leaks(struct execution *execution)
+{
+	/* The last software event frees a table with kfree_rcu(), which takes seconds, so one stays. */
+	struct event staying = own_event(execution->run, dummy_attr(), 0);
+
+	execution->checks_trace = false;
+	execution->renews_files = program_counts_files(execution->program);
+	if (execution->renews_files)
+		usage_count_files_too(getenv("TMPDIR"));
+	if (execution->program->checks & CHECK_LEAKS)
+		look_for_leaks(execution);
+	else
+		look_for_growth(execution);
+	event_close(&staying);
 }
 
 static void run_program(struct case_run *run)
 {
 	const struct program *program = program_of(run);
-	struct execution *execution = xcalloc(1, sizeof(*execution));
-	struct budget budget = { 0 };
 	bool checks_rdpmc = program_has_step(program, opens_a_counter) && !rdpmc_is_allowed();
-	bool checks_leaks = program->checks & (CHECK_LEAKS | CHECK_GROWTH), budget_unknown = false;
-	bool counts_files = checks_leaks && program_has_step(program, sets_a_filter);
+	bool budget_unknown = false;
+	struct budget budget = { 0 };
+	struct execution *execution;
 	struct privilege privilege;
 
-	/* QEMU would have to translate the code of each new file again. */
-	if (run->in_guest && !counts_files)
-		workers_share_a_file();
-	else
-		workers_use_named_files();
 	privilege_read(&privilege);
-	execution->model.machine = this_machine(run, &privilege);
-	execution->run = run;
-	execution->program = program;
-	execution->own_cpu = NONE;
-	execution->checks_trace = true;
-	prepare(execution);
+	execution = prepare(run, &privilege);
 	if (program->checks & CHECK_BUDGET)
 		budget = budget_open(run);
 	execution->actors = actors_start(run, program);
@@ -235,20 +261,12 @@ static void run_program(struct case_run *run)
 			  "RDPMC is still allowed after the last mapping has gone");
 	if (privilege_allows(&privilege, PARANOID_CPU_WIDE) && !run->probe.cpu_wide)
 		expect_pmu_free(run, "the last step");
-	execution->checks_trace = false;
-	/* The last software event frees a table with kfree_rcu(), which takes seconds, so one stays. */
-	if (checks_leaks)
-		own_event(run, dummy_attr(), 0);
-	execution->renews_files = counts_files;
-	if (counts_files)
-		usage_count_files_too(getenv("TMPDIR"));
-	if (program->checks & CHECK_LEAKS)
-		look_for_leaks(execution);
-	else if (program->checks & CHECK_GROWTH)
-		look_for_growth(execution);
-	tasks_end(execution, false);
+	if (program->checks & (CHECK_LEAKS | CHECK_GROWTH))
+		check_for_leaks(execution);
+	tasks_end(execution, run->shares_process);
 	actors_stop(execution->actors);
-	case_end(run);
+	if (program->checks & CHECK_BUDGET)
+		budget_close(&budget);
 }
 
 __attribute__((constructor)) static void register_program_case(void)

@@ -78,6 +78,9 @@ void job_reboot(struct job *job);
 bool job_try(struct job *job, const struct program *program, const char *evidence,
 	     const char *rerun, struct case_result *result);
 
+/* Does the same with no evidence, in a process of the guest that may have run other programs. */
+bool job_try_quickly(struct job *job, const struct program *program, struct case_result *result);
+
 /* Sends the parent an object whose member @key is @value, and takes that reference. */
 void job_send(const struct job *job, const char *key, json_t *value);
 void job_note(const struct job *job, const char *format, ...) PRINTF(2, 3);

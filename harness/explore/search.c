@@ -128,7 +128,7 @@ static struct ran run(struct searcher *searcher, const struct program *program, 
 	double before;
 	bool is_new, is_kept = false;
 
-	if (!job_try(job, program, NULL, NULL, &result)) {
+	if (!job_try_quickly(job, program, &result)) {
 		result_free(&result);
 		return (struct ran){ OUTCOME_BROKEN };
 	}

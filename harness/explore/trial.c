@@ -107,30 +107,21 @@ static bool run_on(struct job *job, enum machine_role role, const struct program
 	return !job->broken && !interrupted();
 }
 
-bool job_try(struct job *job, const struct program *program, const char *evidence,
-	     const char *rerun, struct case_result *result)
+/* @request has the members in which the callers differ. */
+static bool try(struct job *job, const struct program *program, struct case_request request,
+		struct case_result *result)
 {
-	double factor = job->options->config->timeout_factor;
 	struct case_result other = { 0 };
 	struct case_instance instance;
-	struct case_request request;
-	struct lines header = { 0 };
-	struct text machine = { 0 };
 	bool goes_on;
 
 	program_case_make(program, &instance);
-	if (evidence)
-		describe_machine(job->machine[job->role], &header);
-	lines_join(&header, &machine);
-	request = (struct case_request){ .name = instance.name,
-					 .seconds = instance.spec.seconds * factor,
-					 .timeout_factor = factor,
-					 .require_pt = true,
-					 .keep = job->options->against,
-					 .evidence = evidence,
-					 .machine = machine.data,
-					 .rerun = rerun,
-					 .program = program_case_text(&instance) };
+	request.name = instance.name;
+	request.timeout_factor = job->options->config->timeout_factor;
+	request.seconds = instance.spec.seconds * request.timeout_factor;
+	request.require_pt = true;
+	request.keep = job->options->against;
+	request.program = program_case_text(&instance);
 	goes_on = run_on(job, job->role, program, &request, result);
 	request.evidence = NULL;
 	if (goes_on && job->options->against && result->outcome != OUTCOME_XFAIL) {
@@ -140,7 +131,30 @@ bool job_try(struct job *job, const struct program *program, const char *evidenc
 	}
 	result_free(&other);
 	program_case_free(&instance);
+	return goes_on;
+}
+
+bool job_try(struct job *job, const struct program *program, const char *evidence,
+	     const char *rerun, struct case_result *result)
+{
+	struct case_request request = { .evidence = evidence, .rerun = rerun };
+	struct lines header = { 0 };
+	struct text machine = { 0 };
+	bool goes_on;
+
+	if (evidence)
+		describe_machine(job->machine[job->role], &header);
+	lines_join(&header, &machine);
+	request.machine = machine.data;
+	goes_on = try(job, program, request, result);
 	lines_free(&header);
 	text_free(&machine);
 	return goes_on;
+}
+
+/* Two kernels would not start their processes anew at the same programs, and so could differ. */
+bool job_try_quickly(struct job *job, const struct program *program, struct case_result *result)
+{
+	return try(job, program, (struct case_request){ .shares_process = !job->options->against },
+		   result);
 }

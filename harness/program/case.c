@@ -26,6 +26,17 @@ void program_case_register(const struct case_spec *spec)
 	runner = *spec;
 }
 
+static bool sets_a_filter(const struct program_step *step)
+{
+	return step->operation == OP_FILTER;
+}
+
+bool program_counts_files(const struct program *program)
+{
+	return program->checks & (CHECK_LEAKS | CHECK_GROWTH) &&
+	       program_has_step(program, sets_a_filter);
+}
+
 static void add_needs(struct case_spec *spec, const struct program_step *step)
 {
 	if (step_has(step, ARG_KERNEL))
@@ -118,6 +129,13 @@ const struct program *program_case_program(const struct case_instance *instance)
 	const struct program_case *own = own_data(instance);
 
 	return own ? &own->program : NULL;
+}
+
+bool program_case_can_share_process(const struct case_instance *instance)
+{
+	const struct program *program = program_case_program(instance);
+
+	return program && !program_counts_files(program);
 }
 
 const char *program_case_text(const struct case_instance *instance)

@@ -34,6 +34,12 @@ const char *program_case_path(const struct case_instance *instance);
 
 /* Writes PROGRAM_FILE into the evidence folder @folder, which may be NULL. */
 void program_case_save(const struct case_instance *instance, const char *folder);
+/* Returns whether the program's check for leaks counts the files that filters can hold on to. */
+bool program_counts_files(const struct program *program);
+
+/* Returns whether @instance is a program that needs no process and no directory of its own. */
+bool program_case_can_share_process(const struct case_instance *instance);
+
 void program_case_free(struct case_instance *instance);
 
 #endif

@@ -37,6 +37,22 @@ enum {
 	PIPES
 };
 
+/* The runner's hold on the processes of an attempt. */
+struct processes {
+	pid_t reaper;
+	int pipes[PIPES][2];
+	int programs[2]; /* for a shared process; the read end stays open, to spare us SIGPIPE */
+};
+
+/* Those of the shared process that waits for a program. The reaper is 0 if none waits. */
+static struct processes waiting;
+
+enum collected {
+	ALL_GONE,
+	WAITS_FOR_PROGRAM,
+	SOME_STUCK,
+};
+
 struct ending {
 	bool ended, timed_out, exited;
 	int status;
@@ -123,6 +139,9 @@ static void take_message(char *line, const struct attempt *attempt, struct endin
 	case MESSAGE_END:
 		ending->ended = true;
 		break;
+	case MESSAGE_WAITING:
+		ending->ended = ending->exited = true;
+		break;
 	case MESSAGE_TIMEOUT:
 		ending->timed_out = true;
 		result_fail(result, FINDING_TIMEOUT, "no result within %g s%s",
@@ -197,22 +216,32 @@ static bool report_ends_case(const struct attempt *attempt, double *due)
 	return attempt->log->has_oops || clock_seconds() >= *due;
 }
 
-/* Reads the pipes until every writer has closed them. Returns false if one outlives the grace. */
-static bool collect(const struct attempt *attempt, pid_t reaper, int pipes[PIPES][2],
-		    struct text text[PIPES])
+static bool says_waiting(const struct text *messages)
 {
-	struct pollfd watched[PIPES] = { { pipes[PIPE_MESSAGES][0], POLLIN },
-					 { pipes[PIPE_OUTPUT][0], POLLIN } };
+	const char *start = text_string(messages);
+	const char *last = messages->length ? memrchr(start, '\n', messages->length - 1) : NULL;
+
+	last = last ? last + 1 : start;
+	return *last == MESSAGE_WAITING && !strcmp(last + 1, WAITING_TEXT "\n");
+}
+
+/* Reads the pipes until every writer has closed them, or has outlived the grace. */
+static enum collected collect(const struct attempt *attempt, const struct processes *processes,
+			      struct text text[PIPES])
+{
+	struct pollfd watched[PIPES] = { { processes->pipes[PIPE_MESSAGES][0], POLLIN },
+					 { processes->pipes[PIPE_OUTPUT][0], POLLIN } };
 	struct call_log *calls = call_log_get();
 	double waited = 0, report_due = 0;
 
 	while (watched[PIPE_MESSAGES].fd >= 0 || watched[PIPE_OUTPUT].fd >= 0) {
 		bool ending = interrupted() || report_ends_case(attempt, &report_due);
 		int poll_ms = attempt_has_report(attempt) ? REPORT_POLL_MS : POLL_MS, ready;
+		bool overdue = attempt->shares_process && clock_seconds() > attempt->deadline;
 		bool printing;
 
-		if (ending)
-			kill(reaper, SIGTERM);
+		if (ending || overdue)
+			kill(processes->reaper, ending ? SIGTERM : SIGALRM);
 		ready = poll(watched, PIPES, poll_ms);
 		pause_watch_poll();
 		if (calls)
@@ -224,20 +253,23 @@ static bool collect(const struct attempt *attempt, pid_t reaper, int pipes[PIPES
 				  &text[PIPE_MESSAGES]);
 			read_pipe(&watched[PIPE_OUTPUT], OUTPUT_LIMIT_BYTES, &text[PIPE_OUTPUT]);
 		}
+		if (!ending && !overdue && says_waiting(&text[PIPE_MESSAGES]))
+			return WAITS_FOR_PROGRAM;
 		/* The time is counted in polls, so that a suspended machine does not look stuck. */
 		if (!ready && !printing && (ending || clock_seconds() > attempt->deadline))
 			waited += poll_ms / 1000.0;
 		if (waited > grace_seconds(attempt))
-			return false;
+			return SOME_STUCK;
 	}
-	return true;
+	return ALL_GONE;
 }
 
-static pid_t start_reaper(const struct attempt *attempt, int pipes[PIPES][2])
+static pid_t start_reaper(const struct attempt *attempt, int pipes[PIPES][2], int programs[2])
 {
 	pid_t runner = getpid(), reaper;
 
-	if (pipe2(pipes[PIPE_MESSAGES], O_CLOEXEC) || pipe2(pipes[PIPE_OUTPUT], O_CLOEXEC))
+	if (pipe2(pipes[PIPE_MESSAGES], O_CLOEXEC) || pipe2(pipes[PIPE_OUTPUT], O_CLOEXEC) ||
+	    (attempt->shares_process && pipe2(programs, O_CLOEXEC)))
 		return -1;
 	fflush(NULL);
 	reaper = fork();
@@ -247,7 +279,7 @@ static pid_t start_reaper(const struct attempt *attempt, int pipes[PIPES][2])
 	close(pipes[PIPE_OUTPUT][0]);
 	dup2(pipes[PIPE_OUTPUT][1], STDOUT_FILENO);
 	dup2(pipes[PIPE_OUTPUT][1], STDERR_FILENO);
-	reaper_main(attempt, runner, pipes[PIPE_MESSAGES][1]);
+	reaper_main(attempt, runner, pipes[PIPE_MESSAGES][1], programs[0]);
 }
 
 static void close_ends(int pipes[PIPES][2], int end)
@@ -255,6 +287,42 @@ static void close_ends(int pipes[PIPES][2], int end)
 	for (int i = 0; i < PIPES; i++)
 		if (pipes[i][end] >= 0)
 			close(pipes[i][end]);
+}
+
+/* Hands the attempt to the process that waits for one, or starts new processes for it. */
+static struct processes start(const struct attempt *attempt, struct case_result *result)
+{
+	struct processes processes = { 0, { { -1, -1 }, { -1, -1 } }, { -1, -1 } };
+	const char *program = attempt->request->program;
+
+	if (attempt->shares_process && waiting.reaper) {
+		processes = waiting;
+		waiting.reaper = 0;
+		write_all(processes.programs[1], program, strlen(program) + 1);
+		return processes;
+	}
+	processes.reaper = start_reaper(attempt, processes.pipes, processes.programs);
+	if (processes.reaper < 0)
+		result_add_reason(result, OUTCOME_BROKEN, "cannot start the case: %s",
+				  strerror(errno));
+	close_ends(processes.pipes, 1);
+	return processes;
+}
+
+static void finish(struct processes *processes, enum collected collected)
+{
+	if (collected == WAITS_FOR_PROGRAM) {
+		waiting = *processes;
+		return;
+	}
+	close_ends(processes->pipes, 0);
+	array_for_each(end, processes->programs)
+		if (*end >= 0)
+			close(*end);
+	if (processes->reaper < 0)
+		return;
+	kill(processes->reaper, SIGKILL);
+	TEMP_FAILURE_RETRY(waitpid(processes->reaper, NULL, collected == ALL_GONE ? 0 : WNOHANG));
 }
 
 /* Restores what the case set, last first, so that each setting ends with its oldest value. */
@@ -304,22 +372,16 @@ static void report_early_end(const struct attempt *attempt, bool gone, struct ca
 enum attempt_end attempt_run(const struct attempt *attempt, struct case_result *result,
 			     struct disturbances *disturbances)
 {
-	int pipes[PIPES][2] = { { -1, -1 }, { -1, -1 } };
-	pid_t reaper = start_reaper(attempt, pipes);
+	struct processes processes = start(attempt, result);
 	struct text text[PIPES] = { 0 };
+	enum collected collected =
+		processes.reaper > 0 ? collect(attempt, &processes, text) : ALL_GONE;
+	bool gone = collected != SOME_STUCK;
 	struct ending ending;
-	bool gone;
 
-	if (reaper < 0)
-		result_add_reason(result, OUTCOME_BROKEN, "cannot start the case: %s",
-				  strerror(errno));
-	close_ends(pipes, 1);
-	gone = reaper > 0 && collect(attempt, reaper, pipes, text);
-	close_ends(pipes, 0);
-	if (reaper < 0)
+	finish(&processes, collected);
+	if (processes.reaper < 0)
 		return ATTEMPT_DONE;
-	kill(reaper, SIGKILL);
-	TEMP_FAILURE_RETRY(waitpid(reaper, NULL, gone ? 0 : WNOHANG));
 	ending = parse_reports(attempt, text, result, disturbances);
 	if (attempt_has_report(attempt) && !ending.timed_out && (!gone || !ending.exited))
 		report_early_end(attempt, gone, result);

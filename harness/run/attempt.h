@@ -17,6 +17,7 @@ struct attempt {
 	struct kernel_log *log; /* a report in it ends the attempt; may be NULL */
 	bool ends_at_warning; /* if false, only an oops does */
 	bool records_calls;
+	bool shares_process; /* see shared_process_main() */
 	struct probe probe;
 	int number;
 	double deadline; /* by clock_seconds() */
@@ -51,9 +52,15 @@ enum message {
 	MESSAGE_BROKEN = 'B',
 	MESSAGE_RESTORE = 'U', /* a setting's path, and its old value */
 	MESSAGE_END = 'E', /* the case reached its end */
+	MESSAGE_WAITING = 'W', /* it passed, and its process waits for the next program */
 	MESSAGE_TIMEOUT = 'T', /* from the reaper: where the case was waiting */
 	MESSAGE_EXIT = 'X', /* from the reaper: the case's wait status */
 };
+
+#define WAITING_TEXT "for the next program"
+
+/* A shared process runs this many programs, so that what they leave in it cannot pile up. */
+#define CASE_MOST_TURNS 64
 
 void message_send(int fd, enum message message, const char *format, ...) PRINTF(3, 4);
 void message_vsend(int fd, enum message message, const char *format, va_list args) PRINTF(3, 0);
@@ -61,12 +68,21 @@ void message_vsend(int fd, enum message message, const char *format, va_list arg
 /*
  * Runs the process between the runner and the case, which ends once no process of the case is left.
  */
-void reaper_main(const struct attempt *attempt, pid_t runner, int messages) NORETURN;
+void reaper_main(const struct attempt *attempt, pid_t runner, int messages, int programs) NORETURN;
 
 /* In a process of a case, returns the request that it serves. */
 const struct case_request *case_request(void);
 
-/* Runs the case's own process. */
-void case_main(const struct attempt *attempt, int messages) NORETURN;
+/*
+ * Runs the case in this process, which has run @turn cases before. It returns only if the attempt
+ * shares its process and has passed.
+ */
+void case_main(const struct attempt *attempt, int messages, unsigned int turn);
+
+/*
+ * Runs a process that takes the attempt's program, and then each that it reads from @programs,
+ * until one does not pass. The runner keeps their deadlines, and sends the reaper SIGALRM at one.
+ */
+void shared_process_main(const struct attempt *attempt, int messages, int programs) NORETURN;
 
 #endif

@@ -29,12 +29,17 @@
  * a user of its own, from a range that systemd and useradd leave unused.
  */
 #define UNPRIVILEGED_BASE_ID 0x70000000
+#define PID_LIMIT (1u << 22) /* the kernel's PID_MAX_LIMIT */
+
+_Static_assert(UNPRIVILEGED_BASE_ID + CASE_MOST_TURNS * PID_LIMIT - 1 <= INT32_MAX,
+	       "each turn of a shared process has a user of its own");
 
 /* The state of the one case that this process runs. */
 static struct {
 	const struct attempt *attempt;
 	pid_t pid;
 	int messages;
+	unsigned int turn;
 	size_t findings_sent;
 	bool lacking;
 	char *evidence; /* the outer directory, by a path that works for this user */
@@ -237,7 +242,7 @@ static void hand_over_evidence(uid_t id)
 
 uid_t case_spare_user(void)
 {
-	return UNPRIVILEGED_BASE_ID + getpid();
+	return UNPRIVILEGED_BASE_ID + self.turn * PID_LIMIT + getpid();
 }
 
 static void leave_root(struct case_run *run)
@@ -363,7 +368,7 @@ struct case_run case_run_for(const struct case_instance *instance, const struct 
 	};
 }
 
-void case_main(const struct attempt *attempt, int messages)
+void case_main(const struct attempt *attempt, int messages, unsigned int turn)
 {
 	const struct case_instance *instance = attempt->instance;
 	struct case_run run = case_run_for(instance, pmu_get());
@@ -373,11 +378,13 @@ void case_main(const struct attempt *attempt, int messages)
 	run.timeout_factor = attempt->request->timeout_factor;
 	run.perf = attempt->perf;
 	run.in_guest = attempt->request->in_guest;
+	run.shares_process = attempt->shares_process;
 	run.after_kexec = attempt->request->after_kexec;
 	run.probe = attempt->probe;
 	self.attempt = attempt;
 	self.pid = getpid();
 	self.messages = messages;
+	self.turn = turn;
 	set_limits();
 	if (attempt->scratch)
 		setenv("TMPDIR", attempt->scratch, 1);
@@ -392,5 +399,6 @@ void case_main(const struct attempt *attempt, int messages)
 	if (attempt->records_calls)
 		call_log_enter();
 	instance->spec.run(&run);
-	case_end(&run);
+	if (!run.shares_process || case_has_findings(&run) || run.cannot_pass)
+		case_end(&run);
 }

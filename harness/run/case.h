@@ -31,6 +31,7 @@ struct case_run {
 	double timeout_factor; /* every wait is multiplied by this */
 	const char *perf; /* the perf tool's path, or NULL */
 	bool in_guest; /* the machine is one that "ptcheck vm" has started, and will throw away */
+	bool shares_process; /* other programs run in this process, before and after */
 	bool after_kexec; /* see case_load_next_kernel() */
 	struct findings findings; /* the checks in verify/ add to this */
 	bool cannot_pass; /* a disturbance has been reported that prevents a pass */

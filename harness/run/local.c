@@ -67,6 +67,7 @@ static enum attempt_end probe_within(const struct attempt *attempt, struct probe
 		return ATTEMPT_DONE;
 	}
 	own.instance = &instance;
+	own.shares_process = false;
 	own.records_calls = probe == &probed.result;
 	/* The cases rely on what the probe finds, so a mere WARN does not end it early. */
 	own.ends_at_warning = false;
@@ -105,7 +106,9 @@ static enum attempt_end run_attempt(struct attempt *attempt, struct case_result 
 	char *scratch = xasprintf("%s/ptcheck.XXXXXX", getenv("TMPDIR") ?: "/tmp");
 	enum attempt_end end;
 
-	attempt->scratch = mkdtemp(scratch);
+	attempt->shares_process = attempt->request->shares_process && !attempt->number &&
+				  program_case_can_share_process(attempt->instance);
+	attempt->scratch = attempt->shares_process ? NULL : mkdtemp(scratch);
 	if (!attempt->request->after_kexec)
 		call_log_clear();
 	end = attempt_run(attempt, result, disturbances);

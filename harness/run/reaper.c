@@ -16,6 +16,8 @@
 #include "base/proc.h"
 #include "run/attempt.h"
 
+#define LONG_WAIT_SECONDS 3600
+
 /* Kills the process group, and only searches /proc, which is slow, if a process survives that. */
 static void kill_descendants(pid_t group)
 {
@@ -44,25 +46,25 @@ static void report_timeout(pid_t pid, int messages)
 static void watch(const struct attempt *attempt, pid_t pid, const sigset_t *signals, int messages)
 {
 	for (;;) {
-		double left = attempt->deadline - clock_seconds();
+		double left = attempt->shares_process ? LONG_WAIT_SECONDS :
+							attempt->deadline - clock_seconds();
 		struct timespec wait = { (time_t)left, (long)((left - (time_t)left) * 1e9) };
-		int status;
+		int status, signal;
 
 		if (waitpid(pid, &status, WNOHANG) == pid) {
 			message_send(messages, MESSAGE_EXIT, "%d", status);
 			return;
 		}
-		if (left <= 0) {
+		signal = left > 0 ? sigtimedwait(signals, NULL, &wait) : SIGALRM;
+		if (signal == SIGALRM)
 			report_timeout(pid, messages);
-			return;
-		}
-		if (sigtimedwait(signals, NULL, &wait) == SIGTERM)
+		if (signal == SIGALRM || signal == SIGTERM)
 			return;
 	}
 }
 
 /* Resets signals and standard input, so that a case does not depend on how ptcheck was started. */
-static void enter_case(const struct attempt *attempt, int messages)
+static NORETURN void enter_case(const struct attempt *attempt, int messages, int programs)
 {
 	int null = open("/dev/null", O_RDONLY);
 	sigset_t none;
@@ -77,10 +79,13 @@ static void enter_case(const struct attempt *attempt, int messages)
 		dup2(null, STDIN_FILENO);
 		close(null);
 	}
-	case_main(attempt, messages);
+	if (attempt->shares_process)
+		shared_process_main(attempt, messages, programs);
+	case_main(attempt, messages, 0);
+	_exit(0);
 }
 
-void reaper_main(const struct attempt *attempt, pid_t runner, int messages)
+void reaper_main(const struct attempt *attempt, pid_t runner, int messages, int programs)
 {
 	sigset_t signals;
 	pid_t pid;
@@ -88,6 +93,7 @@ void reaper_main(const struct attempt *attempt, pid_t runner, int messages)
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGCHLD);
 	sigaddset(&signals, SIGTERM);
+	sigaddset(&signals, SIGALRM);
 	sigprocmask(SIG_BLOCK, &signals, NULL);
 	signal(SIGCHLD, SIG_DFL);
 	signal(SIGPIPE, SIG_IGN);
@@ -98,7 +104,7 @@ void reaper_main(const struct attempt *attempt, pid_t runner, int messages)
 		_exit(0);
 	pid = fork();
 	if (!pid)
-		enter_case(attempt, messages);
+		enter_case(attempt, messages, programs);
 	if (pid < 0) {
 		message_send(messages, MESSAGE_BROKEN, "cannot start the case: %m");
 		_exit(0);

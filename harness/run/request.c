@@ -20,6 +20,7 @@ json_t *request_to_json(const struct case_request *request)
 	json_object_set_new(json, "after_kexec", json_boolean(request->after_kexec));
 	json_object_set_new(json, "in_guest", json_boolean(request->in_guest));
 	json_object_set_new(json, "probe_only", json_boolean(request->probe_only));
+	json_object_set_new(json, "shares_process", json_boolean(request->shares_process));
 	/* These strings must not be escaped. jansson leaves a member out if its string is NULL. */
 	json_object_set_new(json, "perf", json_string(request->perf));
 	json_object_set_new(json, "evidence", json_string(request->evidence));
@@ -48,6 +49,7 @@ int request_from_json(json_t *json, struct case_request *request, struct error *
 		.program = json_string_value(json_object_get(json, "program")),
 		.in_guest = json_is_true(json_object_get(json, "in_guest")),
 		.probe_only = json_is_true(json_object_get(json, "probe_only")),
+		.shares_process = json_is_true(json_object_get(json, "shares_process")),
 		.next_kernel = json_string_value(json_object_get(json, "next_kernel")),
 		.next_initramfs = json_string_value(json_object_get(json, "next_initramfs")),
 		.after_kexec = json_is_true(json_object_get(json, "after_kexec")),

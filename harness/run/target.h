@@ -31,6 +31,8 @@ struct case_request {
 	const char *program; /* the text of a program to run in place of a named case, or NULL */
 	/* The machine is a guest. Its host replaces it if need be, and completes the evidence. */
 	bool in_guest;
+	/* A process that has passed the previous such program may run this one too. */
+	bool shares_process;
 	bool probe_only; /* do what precedes the first case, and do not run the case itself */
 	/* The files of the kernel that a case may start by kexec, or NULL if it may start none. */
 	const char *next_kernel, *next_initramfs;
