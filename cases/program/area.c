@@ -81,6 +81,7 @@ void area_begin(struct execution *execution, const struct program_step *step)
 		.watermark_bytes = buffer->watermark_bytes,
 		.snapshot = buffer->snapshot,
 		.is_first = !ring->had_area,
+		.may_lack_start = is_live(execution, event->buffer),
 		.head = ring->head,
 		.tail = MIN(ring->tail, ring->head),
 		.jammed = ring->tail > ring->head,
@@ -236,8 +237,8 @@ static void read_area(struct execution *execution, struct area *area, bool busy)
 	if (at_rest && area->open.dues && area->wakeup_due && !was_due &&
 	    sends_sigio(execution, area))
 		expect_sigio(execution);
-	area->must_have_started |=
-		at_rest && area->open.dues && !area->open.may_lack && !area->may_lack_psb;
+	area->must_have_started |= at_rest && area->open.dues && !area->open.may_lack &&
+				   !area->may_lack_psb && !area->may_lack_start;
 	if (at_rest)
 		end_interval(execution, area);
 }

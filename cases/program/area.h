@@ -45,6 +45,8 @@ struct area {
 	unsigned int writers; /* bit N: event N */
 	bool may_lack_psb, traces_kernel, undecodable, loses_records, inexact_samples;
 	bool raced; /* a burst has run while other steps changed the events */
+	/* A CPU-wide event was enabled, and may have written ITRACE_START before it found the area. */
+	bool may_lack_start;
 	bool must_have_started;
 
 	VEC(struct due_rounds) due;
