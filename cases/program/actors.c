@@ -171,14 +171,22 @@ static void order_and_wait(struct actors *actors, unsigned int process, enum ord
 	wait_for(actors, &actors->actor[process]);
 }
 
+/* A shared process keeps these for its next program. */
+static struct actors *kept;
+
 struct actors *actors_start(struct case_run *run, const struct program *program)
 {
-	struct actors *actors = mmap(NULL, sizeof(*actors), PROT_READ | PROT_WRITE,
-				     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	/* With "check budget", they must inherit the user of this one program. */
+	bool keeps = run->shares_process && !(program->checks & CHECK_BUDGET);
+	struct actors *actors = keeps && kept ? kept :
+						mmap(NULL, sizeof(*actors), PROT_READ | PROT_WRITE,
+						     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 
 	if (actors == MAP_FAILED)
 		case_broken(run, "cannot map shared memory: %m");
 	actors->run = run;
+	if (keeps)
+		kept = actors;
 	vec_for_each(step, &program->steps) {
 		pid_t pid;
 
@@ -196,6 +204,8 @@ struct actors *actors_start(struct case_run *run, const struct program *program)
 
 void actors_stop(struct actors *actors)
 {
+	if (actors == kept)
+		return;
 	array_for_each(actor, actors->actor) {
 		if (!actor->pid)
 			continue;
@@ -216,6 +226,14 @@ void actors_call(struct actors *actors, struct step_call *call)
 	*call = actors->lane[0].call;
 }
 
+static bool has_lane(const struct actors *actors, unsigned int process)
+{
+	for (size_t i = 0; i < actors->lanes; i++)
+		if (actors->lane[i].call.process == process)
+			return true;
+	return false;
+}
+
 void actors_line_up(struct actors *actors, const struct step_call *calls, const int *cpus,
 		    size_t count)
 {
@@ -224,9 +242,9 @@ void actors_line_up(struct actors *actors, const struct step_call *calls, const 
 	actors->released = false;
 	for (size_t i = 0; i < count; i++)
 		actors->lane[i] = (struct lane){ actors, calls[i], cpus[i] };
-	array_for_each(actor, actors->actor)
-		if (actor->pid)
-			send_order(actor, ORDER_LINE_UP);
+	for (unsigned int process = 1; process < PROCESSES; process++)
+		if (has_lane(actors, process))
+			send_order(&actors->actor[process], ORDER_LINE_UP);
 	start_lanes(actors, 0);
 	while (actors->lined_up < count) {
 		sched_yield();

@@ -231,6 +231,18 @@ static void check_for_leaks(struct execution *execution)
 	event_close(&staying);
 }
 
+/* A search reads no note of a program that passes, and each would wake the runner. */
+static void add_notes(struct execution *execution)
+{
+	struct case_run *run = execution->run;
+
+	if (!run->shares_process || case_has_findings(run))
+		case_note(run, PROGRAM_RESULTS "%s", text_string(&execution->results));
+	if (!run->shares_process && !case_has_findings(run))
+		case_note(run, "verified %" PRIu64 " bytes and %" PRIu64 " branches",
+			  execution->verified_bytes, execution->verified_branches);
+}
+
 static void run_program(struct case_run *run)
 {
 	const struct program *program = program_of(run);
@@ -249,11 +261,9 @@ static void run_program(struct case_run *run)
 		run_once(execution);
 		budget_unknown |= execution->model.budget_unknown;
 	}
-	case_note(run, PROGRAM_RESULTS "%s", text_string(&execution->results));
+	add_notes(execution);
 	if (case_has_findings(run))
 		case_end(run);
-	case_note(run, "verified %" PRIu64 " bytes and %" PRIu64 " branches",
-		  execution->verified_bytes, execution->verified_branches);
 	if (program->checks & CHECK_BUDGET && !budget_unknown)
 		budget_check(&budget, "the last step");
 	if (checks_rdpmc && rdpmc_is_allowed())

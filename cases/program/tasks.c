@@ -92,14 +92,19 @@ static void wait_until_asleep(struct execution *execution, struct worker *worker
  * "check budget" changes the real user. A task that executes a file while that is not its
  * effective user cannot be dumped, and the kernel takes its events away.
  */
-static int fork_as_effective_user(struct worker *worker, struct error *error)
+static int start_as_effective_user(const struct case_run *run, struct worker *worker,
+				   struct error *error)
 {
+	const struct workload *workload = workload_find("sequence");
 	uid_t real = getuid(), effective = geteuid();
 	int result;
 
 	if (real != effective && setresuid(effective, -1, -1))
 		return error_errno(error, STATUS_BROKEN, "setresuid");
-	result = worker_fork(worker, workload_find("sequence"), true, error);
+	if (run->shares_process)
+		result = worker_spawn(worker, workload, error);
+	else
+		result = worker_fork(worker, workload, true, error) ?: worker_exec(worker, error);
 	if (real != effective && setresuid(real, -1, -1))
 		return error_errno(error, STATUS_BROKEN, "setresuid");
 	return result;
@@ -114,7 +119,7 @@ void task_start(struct execution *execution, int task)
 		return;
 	/* The new process inherits this CPU, which is where the model starts a task. */
 	move_self(execution, 0);
-	if (fork_as_effective_user(worker, &error) || worker_exec(worker, &error))
+	if (start_as_effective_user(execution->run, worker, &error))
 		give_up(execution, &error);
 	wait_until_asleep(execution, worker);
 }

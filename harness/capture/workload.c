@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/futex.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -21,6 +22,8 @@
 #define MFD_NOEXEC_SEAL 0x08
 #define MFD_EXEC 0x10
 #endif
+
+#define SPAWN_STACK_BYTES (16 * KiB)
 
 const struct workload *workload_find(const char *name)
 {
@@ -173,26 +176,50 @@ static int open_control(struct worker *worker, struct error *error)
 	return fd;
 }
 
-static NORETURN void await_exec(const struct worker *worker, const int release[2], int control_fd)
+/* What a child needs to execute the workload. */
+struct command_line {
+	struct fd_path path;
+	char argument[16]; /* empty without a control page */
+	char *name;
+};
+
+static struct command_line command_line_of(const struct worker *worker, int control_fd)
 {
-	char argument[16], *name = (char *)worker->workload->name;
-	char *argv[] = { name, control_fd < 0 ? NULL : argument, NULL }, *environment[] = { NULL };
-	char byte;
+	struct command_line line = { image_path(worker), .name = (char *)worker->workload->name };
+
+	if (control_fd >= 0)
+		snprintf(line.argument, sizeof(line.argument), "-%d", control_fd);
+	return line;
+}
+
+/* TOMOYO, which Debian enables, can refuse fexecve() with ENOENT if there is no /dev/fd. */
+static NORETURN int execute(void *context)
+{
+	struct command_line *line = context;
+	char *argv[] = { line->name, *line->argument ? line->argument : NULL, NULL };
+	char *environment[] = { NULL };
 
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	snprintf(argument, sizeof(argument), "-%d", control_fd);
-	close(release[1]);
-	/* TOMOYO, which Debian enables, can refuse fexecve() with ENOENT if there is no /dev/fd. */
-	if (TEMP_FAILURE_RETRY(read(release[0], &byte, 1)) == 1)
-		execve(image_path(worker).text, argv, environment);
+	execve(line->path.text, argv, environment);
 	_exit(errno);
 }
 
-int worker_fork(struct worker *worker, const struct workload *workload, bool driven,
-		struct error *error)
+static NORETURN void await_exec(const struct worker *worker, const int release[2], int control_fd)
 {
-	int release[2], control_fd = -1;
+	struct command_line line = command_line_of(worker, control_fd);
+	char byte;
 
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	close(release[1]);
+	if (TEMP_FAILURE_RETRY(read(release[0], &byte, 1)) == 1)
+		execute(&line);
+	_exit(errno);
+}
+
+/* Opens the workload's file, and a control page unless @control_fd is NULL. */
+static int open_files(struct worker *worker, const struct workload *workload, int *control_fd,
+		      struct error *error)
+{
 	*worker = (struct worker){ .workload = workload, .image_fd = -1, .release_fd = -1 };
 	if (image_kind == IMAGE_NAMED)
 		worker->image_fd = open_named_image(worker);
@@ -200,7 +227,7 @@ int worker_fork(struct worker *worker, const struct workload *workload, bool dri
 		worker->image_fd = open_shared_image(workload);
 	if (worker->image_fd < 0)
 		worker->image_fd = open_image(workload, error);
-	if (worker->image_fd < 0 || (driven && (control_fd = open_control(worker, error)) < 0))
+	if (worker->image_fd < 0 || (control_fd && (*control_fd = open_control(worker, error)) < 0))
 		return -1;
 
 	if (readlink(image_path(worker).text, worker->image_name, sizeof(worker->image_name) - 1) <
@@ -209,6 +236,26 @@ int worker_fork(struct worker *worker, const struct workload *workload, bool dri
 
 	/* Without this, a process that has changed its uid cannot attach events to its child. */
 	prctl(PR_SET_DUMPABLE, 1);
+	return 0;
+}
+
+static int finish_fork(struct worker *worker, int control_fd, struct error *error)
+{
+	if (control_fd >= 0)
+		close(control_fd);
+	if (worker->pid > 0)
+		return 0;
+	worker->pid = 0;
+	return error_errno(error, STATUS_BROKEN, "cannot fork the workload");
+}
+
+int worker_fork(struct worker *worker, const struct workload *workload, bool driven,
+		struct error *error)
+{
+	int release[2], control_fd = -1;
+
+	if (open_files(worker, workload, driven ? &control_fd : NULL, error))
+		return -1;
 	if (!pipe2(release, O_CLOEXEC)) {
 		worker->pid = fork();
 		if (!worker->pid)
@@ -216,12 +263,21 @@ int worker_fork(struct worker *worker, const struct workload *workload, bool dri
 		worker->release_fd = release[1];
 		close(release[0]);
 	}
-	if (control_fd >= 0)
-		close(control_fd);
-	if (worker->pid > 0)
-		return 0;
-	worker->pid = 0;
-	return error_errno(error, STATUS_BROKEN, "cannot fork the workload");
+	return finish_fork(worker, control_fd, error);
+}
+
+int worker_spawn(struct worker *worker, const struct workload *workload, struct error *error)
+{
+	_Alignas(16) char stack[SPAWN_STACK_BYTES];
+	struct command_line line;
+	int control_fd = -1;
+
+	if (open_files(worker, workload, &control_fd, error))
+		return -1;
+	line = command_line_of(worker, control_fd);
+	worker->pid =
+		clone(execute, stack + sizeof(stack), CLONE_VM | CLONE_VFORK | SIGCHLD, &line);
+	return finish_fork(worker, control_fd, error) ?: worker_wait(worker, error);
 }
 
 int worker_exec(struct worker *worker, struct error *error)

@@ -54,6 +54,12 @@ int worker_fork(struct worker *worker, const struct workload *workload, bool dri
 /* Lets the process exec. A driven one is waiting for a command when this returns. */
 int worker_exec(struct worker *worker, struct error *error);
 
+/*
+ * Does both for a driven workload, without a copy of the caller's memory. That takes half the
+ * time in a guest, but the log of calls does not show it.
+ */
+int worker_spawn(struct worker *worker, const struct workload *workload, struct error *error);
+
 /* Returns the task that takes commands, which is a new one after COMMAND_FORK or COMMAND_THREAD. */
 pid_t worker_tid(const struct worker *worker);
 

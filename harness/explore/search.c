@@ -15,14 +15,15 @@
 #define RACE_PERCENT 70
 
 /* The shares of the time that go to looking for leaks, with and without new programs to check. */
-#define LEAK_SHARE_OF_NEW 0.25
+#define LEAK_SHARE_OF_NEW 0.2
 #define LEAK_SHARE 0.15
 #define LEAK_MOST_ROUNDS 300
 #define SWEEP_PERCENT 30
 #define LARGE_SWEEP_PERCENT 20
 
 /* Programs with more rounds than this get only a share of the time. */
-#define LONG_ROUNDS 2500
+#define LONG_ROUNDS 5000
+#define ROUNDS_PER_TRIGGER 50 /* take as long as one pause, resume or sample */
 #define LONG_SHARE 0.1
 
 #define MOST_BROKEN_IN_A_ROW 5
@@ -323,11 +324,14 @@ static void choose_machine(struct searcher *searcher)
 
 static bool is_long(const struct program *program)
 {
-	uint64_t rounds = 0;
+	double rounds = 0, weight = 1;
 
-	vec_for_each(step, &program->steps)
+	vec_for_each(step, &program->steps) {
+		if (step_is_trigger(step))
+			weight += ROUNDS_PER_TRIGGER / (double)step_get(step, ARG_PERIOD);
 		if (step->operation == OP_BURST)
-			rounds += step_total_rounds(step);
+			rounds += weight * step_total_rounds(step);
+	}
 	return rounds > LONG_ROUNDS;
 }
 
