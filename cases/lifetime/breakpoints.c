@@ -7,8 +7,6 @@
 #include "lib/expect.h"
 #include "run/known-bug.h"
 
-#define DEBUG_REGISTERS 4
-
 /* Which task ends up with whose events depends on the order in which they run. */
 #define TRIES 5
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/clock.h"
+#include "capture/config.h"
 #include "lib/sampler.h"
 #include "program/area.h"
 
@@ -79,14 +80,33 @@ static void take_aux_record(struct execution *execution, struct area *area,
 	}
 }
 
+/* Returns false if the sample has no AUX data. */
+static bool parse_sample(struct execution *execution, const void *record, struct sideband *sample)
+{
+	const struct perf_event_attr usual = { .sample_type =
+						       RECORD_SAMPLE_TYPE | PERF_SAMPLE_AUX };
+	bool has_aux = sideband_parse(&usual, record, sample);
+
+	array_for_each(event, execution->detailed) {
+		if (!event->id || event->id != sample->id)
+			continue;
+		has_aux = sideband_parse(&event->attr, record, sample);
+		if (!has_aux)
+			step_finding(
+				execution, FINDING_BAD_RECORD,
+				"a sample of e%td is too short for the fields that it must have",
+				event - execution->detailed);
+		break;
+	}
+	return has_aux && sample->sample.bytes;
+}
+
 static void take_sample(struct execution *execution, struct area *area, const void *record)
 {
-	struct perf_event_attr attr = area->recording->attr;
 	struct sideband sample;
 	struct sample_end end;
 
-	attr.sample_type |= PERF_SAMPLE_AUX;
-	if (!sideband_parse(&attr, record, &sample) || !sample.sample.bytes)
+	if (!parse_sample(execution, record, &sample))
 		return;
 	if (!area->samples)
 		area->samples = recording_add_buffer(area->recording, area->buffer->cpu,

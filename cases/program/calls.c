@@ -148,6 +148,7 @@ static long request(const struct step_call *call)
 {
 	enum request asked = step_get(&call->step, ARG_REQUEST);
 	uint64_t value = NEW_PERIOD;
+	char counts[READ_BYTES];
 
 	switch (asked) {
 	case REQUEST_RESET:
@@ -157,7 +158,7 @@ static long request(const struct step_call *call)
 	case REQUEST_PERIOD:
 		return ioctl(call->fd, PERF_EVENT_IOC_PERIOD, &value);
 	case REQUEST_READ:
-		return read(call->fd, &value, sizeof(value));
+		return read(call->fd, counts, sizeof(counts));
 	default:
 		return ioctl(call->fd, PERF_EVENT_IOC_PAUSE_OUTPUT,
 			     (long)(asked == REQUEST_PAUSE_OUTPUT));

@@ -36,6 +36,10 @@ struct execution {
 	struct model model;
 	size_t step_number; /* of the step that is being taken, from 1 */
 	int fd[EVENTS];
+	struct {
+		uint64_t id; /* 0 unless the event's samples have more than the usual fields */
+		struct perf_event_attr attr;
+	} detailed[EVENTS];
 	uint8_t *address[MAPPINGS];
 	bool has_written[EVENTS]; /* the event may have started, and so sends no first PSB */
 	struct ring ring[MAPPINGS]; /* by the model's index of the buffer */

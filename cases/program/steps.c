@@ -2,6 +2,7 @@
 /* Takes the steps of a program, and judges their results. */
 #include <stdio.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "capture/call-text.h"
@@ -98,6 +99,16 @@ struct step_call step_call_for(const struct execution *execution, const struct p
 	return call;
 }
 
+/* The event's id is the first word of its samples, and so tells how to read the rest. */
+static void note_sample_layout(struct execution *execution, const struct step_call *call)
+{
+	int index = (int)call->step.value[ARG_NEW_EVENT];
+
+	execution->detailed[index].attr = call->open.attr;
+	if (ioctl(call->new_fd, PERF_EVENT_IOC_ID, &execution->detailed[index].id))
+		step_finding(execution, FINDING_CALL_REJECTED, "PERF_EVENT_IOC_ID: %m");
+}
+
 void step_keep_result(struct execution *execution, const struct step_call *call)
 {
 	const struct program_step *step = &call->step;
@@ -105,6 +116,8 @@ void step_keep_result(struct execution *execution, const struct step_call *call)
 
 	if (call->errnum)
 		return;
+	if (step_has(step, ARG_FIELDS))
+		note_sample_layout(execution, call);
 	if (step_has(step, ARG_NEW_EVENT))
 		execution->fd[step->value[ARG_NEW_EVENT]] = call->new_fd;
 	else if (step_has(step, ARG_NEW_MAPPING))

@@ -10,6 +10,9 @@
 
 #define CPUS_MAX 8192 /* the largest NR_CPUS on x86 */
 
+/* A CPU has this many registers for the addresses of breakpoints. */
+#define DEBUG_REGISTERS 4
+
 /* What CPUID says about the processor. */
 struct cpu_model {
 	char vendor[13];

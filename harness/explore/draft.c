@@ -128,3 +128,28 @@ void draft_add_new_step(struct draft *draft, unsigned int percent_towards_trace)
 			return;
 	}
 }
+
+static void maybe_unmap_an_area(struct draft *draft)
+{
+	struct generator *generator = draft->generator;
+
+	if (!(generator->features & FEATURE_REMAP) || !draft_ends_with_burst(draft))
+		return;
+	for (int i = 0; i < MAPPINGS; i++) {
+		struct program_step unmap = STEP(OP_UNMAP, { ARG_MAPPING, i });
+
+		if (draft->model.mapping[i].is_aux && chance(generator, 70) &&
+		    draft_add(draft, &unmap))
+			draft_add_new_step(draft, 100);
+	}
+}
+
+void draft_add_new_steps(struct draft *draft, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		draft_add_new_step(draft, draft->program.steps.count < 4 ? 75 : 35);
+		maybe_unmap_an_area(draft);
+	}
+	for (int i = 0; i < 3 && !draft_ends_with_burst(draft); i++)
+		draft_add_new_step(draft, 100);
+}

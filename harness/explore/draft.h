@@ -24,6 +24,9 @@ bool draft_add(struct draft *draft, struct program_step *step);
 /* Makes up a step and adds it. After some tries that do not fit, it adds none. */
 void draft_add_new_step(struct draft *draft, unsigned int percent_towards_trace);
 
+/* Adds @count steps or so, of which the last ones lead to a burst that shows what they did. */
+void draft_add_new_steps(struct draft *draft, size_t count);
+
 bool draft_ends_with_burst(const struct draft *draft);
 
 /* Draws a kind of step by the generator's weights. */

@@ -103,6 +103,33 @@ static uint64_t some_config(struct generator *generator)
 	return config;
 }
 
+/* Returns one bit of @option or a few, and seldom one that the kernel must refuse. */
+static uint64_t some_bits(struct generator *generator, enum argument option)
+{
+	const struct bits_word *words = argument_syntax[option].bits;
+	uint64_t bits = 0;
+	size_t count = 0;
+
+	while (words[count].word)
+		count++;
+	do
+		bits |= words[below(generator, count)].bits;
+	while (chance(generator, 40));
+	return with(generator, FEATURE_MISTAKES, 50) ? bits : bits & ~UNKNOWN_BIT;
+}
+
+static void vary_details(struct generator *generator, struct program_step *step)
+{
+	static const enum argument options[] = { ARG_ATTR, ARG_FIELDS, ARG_FORMAT };
+
+	array_for_each(option, options)
+		if (operation_takes(step->operation, *option) &&
+		    with(generator, FEATURE_DETAILS, 40))
+			step_set(step, *option, some_bits(generator, *option));
+	if (step->operation == OP_OPEN && with(generator, FEATURE_DETAILS, 20))
+		step_set(step, ARG_WAKEUP, PICK(generator, 1, 3, 100, 5000));
+}
+
 /* Gives a new event the task, CPU and inheritance of @other, as a group or a shared ring needs. */
 static void place_beside(struct program_step *step, const struct model_event *other)
 {
@@ -351,6 +378,7 @@ void step_vary(struct generator *generator, const struct model *model, struct pr
 	if (takes(step, ARG_RESIZE) && with(generator, FEATURE_MISTAKES, 30))
 		set_any(generator, step, ARG_RESIZE);
 	vary_options(generator, model, step);
+	vary_details(generator, step);
 	if (takes(step, ARG_FAIL) && with(generator, FEATURE_FAULTS, 30))
 		step_set(step, ARG_FAIL, some_allocation(generator, model, step));
 }

@@ -23,7 +23,8 @@ enum feature {
 	FEATURE_OTHER_PMUS = 1 << 10, /* most calls go to events that are not PT */
 	FEATURE_REMAP = 1 << 11, /* a used area is replaced by another on the same ring */
 	FEATURE_TRIGGERS = 1 << 12, /* one event is paused, resumed and sampled */
-	ALL_FEATURES = (1 << 13) - 1,
+	FEATURE_DETAILS = 1 << 13, /* more flags, fields of samples and formats of counts */
+	ALL_FEATURES = (1 << 14) - 1,
 };
 
 struct generator {
@@ -62,6 +63,9 @@ static inline bool chance(struct generator *generator, unsigned int percent)
 {
 	return below(generator, 100) < percent;
 }
+
+/* Chooses the features and the weights of the next program. */
+void generator_choose_features(struct generator *generator);
 
 /* Returns a step of @operation on the events and mappings that @model has, or false if none fit. */
 bool step_generate(struct generator *generator, const struct model *model, enum operation operation,

@@ -68,6 +68,21 @@ static void make_plain(struct program_step *step)
 		step_unset(step, *each);
 }
 
+/* A config is left whole, since some of its bits are the default and others make up numbers. */
+static void remove_bits(struct shrinker *shrinker, size_t index, enum argument option)
+{
+	if (argument_syntax[option].type != TYPE_BITS || option == ARG_CONFIG)
+		return;
+	for (const struct bits_word *each = argument_syntax[option].bits; each->word; each++) {
+		struct program_step step = shrinker->program->steps.item[index];
+
+		if (!(step_get(&step, option) & each->bits))
+			continue;
+		step_set(&step, option, step_get(&step, option) & ~each->bits);
+		try_step(shrinker, index, &step);
+	}
+}
+
 static void simplify_step(struct shrinker *shrinker, size_t index)
 {
 	const struct program *program = shrinker->program;
@@ -89,7 +104,8 @@ static void simplify_step(struct shrinker *shrinker, size_t index)
 		if (!step_has(&step, *each))
 			continue;
 		step_unset(&step, *each);
-		try_step(shrinker, index, &step);
+		if (!try_step(shrinker, index, &step))
+			remove_bits(shrinker, index, *each);
 	}
 }
 

@@ -14,6 +14,31 @@
 /* A counter counts instructions, and overflows after this many for each unit of a step's period. */
 #define COUNTER_PERIOD_UNIT 1009
 
+#define SAMPLES_PER_SECOND 500
+#define SAMPLED_REGISTERS 0x1ff /* AX to IP, by <asm/perf_regs.h> */
+#define SAMPLED_STACK_BYTES 256
+
+/* Adds what "attr", "fields", "format" and "wakeup" ask for, with the members that go with it. */
+static void set_details(struct perf_event_attr *attr, const struct program_step *step)
+{
+	uint64_t flags;
+
+	memcpy(&flags, &attr->read_format + 1, sizeof(flags));
+	flags |= step_get(step, ARG_ATTR);
+	memcpy(&attr->read_format + 1, &flags, sizeof(flags));
+	attr->sample_type |= step_get(step, ARG_FIELDS);
+	attr->read_format = step_get(step, ARG_FORMAT);
+	attr->wakeup_events = step_get(step, ARG_WAKEUP);
+	if (attr->freq)
+		attr->sample_freq = SAMPLES_PER_SECOND;
+	if (attr->sample_type & PERF_SAMPLE_REGS_USER)
+		attr->sample_regs_user = SAMPLED_REGISTERS;
+	if (attr->sample_type & PERF_SAMPLE_REGS_INTR)
+		attr->sample_regs_intr = SAMPLED_REGISTERS;
+	if (attr->sample_type & PERF_SAMPLE_STACK_USER)
+		attr->sample_stack_user = SAMPLED_STACK_BYTES;
+}
+
 static void set_kind(struct perf_event_attr *attr, const struct model *model,
 		     const struct model_event *event, const struct workload_symbols *symbols)
 {
@@ -82,6 +107,7 @@ struct perf_event_attr step_attr(const struct model *model, const struct program
 	};
 
 	set_kind(&attr, model, &event, symbols);
+	set_details(&attr, step);
 	if (attr.aux_sample_size)
 		attr.sample_type |= PERF_SAMPLE_AUX;
 	aux_action_set(&attr, (step_has(step, ARG_PAUSED) ? AUX_START_PAUSED : 0) |

@@ -83,7 +83,8 @@ void program_case_make(const struct program *program, struct case_instance *inst
 	program_format(program, &text);
 	*own = (struct program_case){ program_copy(program), text_take(&text) };
 	*instance = (struct case_instance){ .spec = runner };
-	snprintf(instance->name, sizeof(instance->name), "%s", program_name(program).text);
+	snprintf(instance->name, sizeof(instance->name), "%s",
+		 program_name_of_text(own->text).text);
 	instance->spec.family = PROGRAM_FAMILY;
 	instance->spec.flags |= CASE_RISKY;
 	instance->spec.data = own;

@@ -2,7 +2,7 @@
 /* Recognises the steps that lead into known kernel bugs. docs/explore.md lists them. */
 #include "program/model.h"
 
-#define DEBUG_REGISTERS 4
+#include "capture/cpus.h"
 
 static bool needs_aux_leader(const struct program_step *step)
 {

@@ -105,7 +105,7 @@ struct model_event model_new_event(const struct model *model, const struct progr
 		event.task_id = model->task[event.task].id;
 	/* Counters are multiplexed, and whatever samples by time can be throttled. */
 	event.erratic = event.kind == KIND_COUNTER || event.kind == KIND_CLOCK ||
-			step_has(step, ARG_EXCLUSIVE);
+			step_has(step, ARG_EXCLUSIVE) || step_get(step, ARG_ATTR) & ATTR_FREQ;
 	return event;
 }
 

@@ -4,6 +4,7 @@
  * of them, since kernels check in different orders.
  */
 #include <errno.h>
+#include <linux/perf_event.h>
 
 #include "program/model.h"
 #include "program/syntax.h"
@@ -135,6 +136,18 @@ static void check_output(const struct model_event *event, const struct model_eve
 	refuse_if(outcomes, output->buffer == NONE, EINVAL, "the output has no ring");
 }
 
+/* Which details a kernel takes depends on its age and its configuration, and on the user. */
+static void check_details(const struct program_step *step, struct outcomes *outcomes)
+{
+	uint64_t fields = step_get(step, ARG_FIELDS);
+	uint64_t bits = step_get(step, ARG_ATTR) | fields | step_get(step, ARG_FORMAT);
+
+	outcomes->any_error |= !!bits;
+	refuse_if(outcomes, bits & UNKNOWN_BIT, EINVAL, "the attr has a bit that no kernel knows");
+	refuse_if(outcomes, fields & PERF_SAMPLE_WEIGHT && fields & PERF_SAMPLE_WEIGHT_STRUCT,
+		  EINVAL, "a sample has room for only one sort of weight");
+}
+
 static void check_open(const struct model *model, const struct program_step *step,
 		       struct outcomes *outcomes)
 {
@@ -157,6 +170,7 @@ static void check_open(const struct model *model, const struct program_step *ste
 		  (acts || samples) &&
 			  (event.leader == NONE || model->event[event.leader].kind != KIND_PT),
 		  EINVAL, "the event needs a PT event as its leader");
+	check_details(step, outcomes);
 	if (event.kind == KIND_PT)
 		check_pt(model, &event, outcomes);
 	if (event.leader != NONE)

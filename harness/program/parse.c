@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/file.h"
@@ -68,14 +69,18 @@ static int parse_bit(struct parser *parser, const char *word, const char *what,
 	return refuse_word(parser, what, &spelling);
 }
 
-static int parse_config(struct parser *parser, char *rest, uint64_t *value)
+static int parse_bits(struct parser *parser, char *rest, const struct argument_syntax *syntax,
+		      uint64_t *value)
 {
+	char what[32];
+
+	snprintf(what, sizeof(what), "bit of %s", syntax->name);
 	*value = 0;
 	for (char *word; (word = strsep(&rest, "+"));) {
 		uint64_t bits;
 
-		if (!read_number(word, &bits) &&
-		    parse_bit(parser, word, "bit of config", config_words, &bits))
+		if (!(syntax->most && read_number(word, &bits)) &&
+		    parse_bit(parser, word, what, syntax->bits, &bits))
 			return -1;
 		*value |= bits;
 	}
@@ -120,7 +125,7 @@ static int parse_value(struct parser *parser, char *word, enum argument argument
 
 	switch (syntax->type) {
 	case TYPE_BITS:
-		return parse_config(parser, word, value);
+		return parse_bits(parser, word, syntax, value);
 	case TYPE_CHOICE:
 		return parse_choice(parser, word, syntax, value);
 	case TYPE_EVENT:
@@ -194,8 +199,7 @@ static int parse_arguments(struct parser *parser, struct program_step *step)
 	while ((word = next_word(parser)))
 		if (parse_option(parser, word, step, &seen))
 			return -1;
-	if (step_has(step, ARG_LEADER) && step_has(step, ARG_OUTPUT) &&
-	    step->value[ARG_LEADER] != step->value[ARG_OUTPUT])
+	if (step_names_two_leaders(step))
 		return refuse(parser, "leader and output must be the same event");
 	return 0;
 }

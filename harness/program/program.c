@@ -54,6 +54,13 @@ struct program_step step_make(enum operation operation, const struct step_argume
 	return step;
 }
 
+/* A guest formats each program that it runs, and printf() is slow there. */
+static void add_words(struct text *text, const char *before, const char *word)
+{
+	text_add(text, before, strlen(before));
+	text_add(text, word, strlen(word));
+}
+
 static void format_bits(uint64_t bits, const struct bits_word *words, struct text *text)
 {
 	const char *separator = "";
@@ -61,7 +68,7 @@ static void format_bits(uint64_t bits, const struct bits_word *words, struct tex
 	for (; words->word; words++) {
 		if (!(bits & words->bits))
 			continue;
-		text_printf(text, "%s%s", separator, words->word);
+		add_words(text, separator, words->word);
 		bits &= ~words->bits;
 		separator = "+";
 	}
@@ -83,10 +90,10 @@ static void format_value(enum argument argument, uint64_t value, struct text *te
 		text_printf(text, "%s", size_format(value).string);
 		break;
 	case TYPE_BITS:
-		format_bits(value, config_words, text);
+		format_bits(value, syntax->bits, text);
 		break;
 	case TYPE_CHOICE:
-		text_printf(text, "%s", syntax->words[value]);
+		add_words(text, "", syntax->words[value]);
 		break;
 	case TYPE_EVENT:
 	case TYPE_MAPPING:
@@ -101,7 +108,7 @@ void step_format(const struct program_step *step, struct text *text)
 
 	if (step->process)
 		text_printf(text, "p%u: ", step->process);
-	text_printf(text, "%s", syntax->name);
+	add_words(text, "", syntax->name);
 	for_each_argument(each, syntax->operands) {
 		text_add(text, " ", 1);
 		format_value(*each, step->value[*each], text);
@@ -109,20 +116,24 @@ void step_format(const struct program_step *step, struct text *text)
 	for_each_argument(each, syntax->options) {
 		if (!step_has(step, *each))
 			continue;
-		text_printf(text, " %s%s", argument_syntax[*each].name,
-			    argument_syntax[*each].type == TYPE_FLAG ? "" : "=");
+		add_words(text, " ", argument_syntax[*each].name);
+		if (argument_syntax[*each].type != TYPE_FLAG)
+			text_add(text, "=", 1);
 		format_value(*each, step->value[*each], text);
 	}
 	if (step->overlaps)
 		text_printf(text, " &");
 }
 
-static void format_setting(const char *name, unsigned int bits, const struct bits_word *words,
+static void format_setting(const char *setting, unsigned int bits, const struct bits_word *words,
 			   struct text *text)
 {
-	for (; words->word; words++)
-		if (bits & words->bits)
-			text_printf(text, "%s %s\n", name, words->word);
+	for (; words->word; words++) {
+		if (!(bits & words->bits))
+			continue;
+		add_words(text, setting, words->word);
+		text_add(text, "\n", 1);
+	}
 }
 
 void program_format(const struct program *program, struct text *text)
@@ -130,24 +141,32 @@ void program_format(const struct program *program, struct text *text)
 	text_printf(text, PROGRAM_HEADER " %d\n", PROGRAM_FORMAT);
 	if (program->repeats > 1)
 		text_printf(text, "repeat %u\n", program->repeats);
-	format_setting("check", program->checks, check_words, text);
-	format_setting("avoid", program->avoided, hazard_words, text);
+	format_setting("check ", program->checks, check_words, text);
+	format_setting("avoid ", program->avoided, hazard_words, text);
 	vec_for_each(step, &program->steps) {
 		step_format(step, text);
 		text_add(text, "\n", 1);
 	}
 }
 
+struct program_name program_name_of_text(const char *text)
+{
+	const Bytef *bytes = (const Bytef *)text;
+	size_t length = strlen(text);
+	struct program_name name;
+
+	snprintf(name.text, sizeof(name.text), "program.%08x%04x",
+		 (uint32_t)crc32(0, bytes, length), (uint16_t)adler32(1, bytes, length));
+	return name;
+}
+
 struct program_name program_name(const struct program *program)
 {
 	struct program_name name;
 	struct text text = { 0 };
-	const Bytef *bytes;
 
 	program_format(program, &text);
-	bytes = (const Bytef *)text.data;
-	snprintf(name.text, sizeof(name.text), "program.%08x%04x",
-		 (uint32_t)crc32(0, bytes, text.length), (uint16_t)adler32(1, bytes, text.length));
+	name = program_name_of_text(text.data);
 	text_free(&text);
 	return name;
 }

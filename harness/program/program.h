@@ -85,6 +85,10 @@ enum argument {
 	ARG_CONFIG,
 	ARG_AUX_SAMPLE,
 	ARG_AUX_OUTPUT,
+	ARG_ATTR,
+	ARG_FIELDS,
+	ARG_FORMAT,
+	ARG_WAKEUP,
 	ARG_PERIOD,
 	ARG_COUNTER,
 	ARG_BYTES,
@@ -180,6 +184,9 @@ enum request {
 	REQUEST_RESUME_OUTPUT,
 };
 
+/* REQUEST_READ has room for a group of all the events, in any format. */
+#define READ_BYTES 512
+
 enum mistake {
 	MISTAKE_NONE,
 	MISTAKE_IN_RING, /* the AUX area starts at the ring's last page */
@@ -271,6 +278,13 @@ void step_unset(struct program_step *step, enum argument argument);
 /* Returns a bit for each existing event that @step names. */
 unsigned int step_events(const struct program_step *step);
 
+/* Returns whether "leader" and "output" differ, although the call has one descriptor for both. */
+static inline bool step_names_two_leaders(const struct program_step *step)
+{
+	return step_has(step, ARG_LEADER) && step_has(step, ARG_OUTPUT) &&
+	       step->value[ARG_LEADER] != step->value[ARG_OUTPUT];
+}
+
 /* Returns the rounds of a burst, in all of its times. */
 static inline uint32_t step_total_rounds(const struct program_step *step)
 {
@@ -303,6 +317,9 @@ struct program_name {
 };
 
 struct program_name program_name(const struct program *program);
+
+/* Returns the same for what program_format() has made of a program. */
+struct program_name program_name_of_text(const char *text);
 
 /* Returns whether @fits is true of any step. */
 bool program_has_step(const struct program *program, bool (*fits)(const struct program_step *step));

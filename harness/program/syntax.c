@@ -2,6 +2,8 @@
 /* The words of a program. Saved programs depend on each name and default. */
 #include "program/syntax.h"
 
+#include <linux/perf_event.h>
+
 #include "capture/control.h"
 
 #define CHOICE(...) TYPE_CHOICE, .words = ((const char *const[]){ __VA_ARGS__, NULL })
@@ -11,6 +13,44 @@
 #define MOST_CPU 8191
 
 /* clang-format off */
+static const struct bits_word config_words[] = {
+	{ "pt", PT_PASS_THROUGH }, { "branch", PT_BRANCH }, { "tsc", PT_TSC },
+	{ "noretcomp", PT_NORETCOMP }, { "cyc", PT_CYC }, { "mtc", PT_MTC }, { "ptw", PT_PTW },
+	{ "fup_on_ptw", PT_FUP_ON_PTW }, { "pwr_evt", PT_PWR_EVT }, { "event", PT_EVENT },
+	{ "notnt", PT_NOTNT }, { NULL },
+};
+
+/* These are bits of the word after read_format. None changes which task an event follows. */
+static const struct bits_word attr_words[] = {
+	{ "exclude_idle", 1 << 7 }, { "mmap", 1 << 8 }, { "comm", 1 << 9 }, { "freq", ATTR_FREQ },
+	{ "inherit_stat", 1 << 11 }, { "task", 1 << 13 }, { "watermark", 1 << 14 },
+	{ "precise_ip", 1 << 15 }, { "mmap_data", 1 << 17 }, { "exclude_guest", 1 << 20 },
+	{ "exclude_callchain_kernel", 1 << 21 }, { "exclude_callchain_user", 1 << 22 },
+	{ "mmap2", 1 << 23 }, { "context_switch", 1 << 26 }, { "namespaces", 1 << 28 },
+	{ "ksymbol", 1 << 29 }, { "bpf_event", 1 << 30 }, { "cgroup", 1ull << 32 },
+	{ "text_poke", 1ull << 33 }, { "build_id", 1ull << 34 }, { "unknown", UNKNOWN_BIT }, { NULL },
+};
+
+/* None of these changes the end of the other records, so any two events can share a ring. */
+static const struct bits_word field_words[] = {
+	{ "addr", PERF_SAMPLE_ADDR }, { "read", PERF_SAMPLE_READ },
+	{ "callchain", PERF_SAMPLE_CALLCHAIN }, { "period", PERF_SAMPLE_PERIOD },
+	{ "raw", PERF_SAMPLE_RAW }, { "regs_user", PERF_SAMPLE_REGS_USER },
+	{ "stack_user", PERF_SAMPLE_STACK_USER }, { "weight", PERF_SAMPLE_WEIGHT },
+	{ "data_src", PERF_SAMPLE_DATA_SRC }, { "transaction", PERF_SAMPLE_TRANSACTION },
+	{ "regs_intr", PERF_SAMPLE_REGS_INTR }, { "phys_addr", PERF_SAMPLE_PHYS_ADDR },
+	{ "cgroup", PERF_SAMPLE_CGROUP }, { "data_page_size", PERF_SAMPLE_DATA_PAGE_SIZE },
+	{ "code_page_size", PERF_SAMPLE_CODE_PAGE_SIZE },
+	{ "weight_struct", PERF_SAMPLE_WEIGHT_STRUCT }, { "unknown", UNKNOWN_BIT }, { NULL },
+};
+
+static const struct bits_word format_words[] = {
+	{ "total_time_enabled", PERF_FORMAT_TOTAL_TIME_ENABLED },
+	{ "total_time_running", PERF_FORMAT_TOTAL_TIME_RUNNING }, { "id", PERF_FORMAT_ID },
+	{ "group", PERF_FORMAT_GROUP }, { "lost", PERF_FORMAT_LOST }, { "unknown", UNKNOWN_BIT },
+	{ NULL },
+};
+
 const struct argument_syntax argument_syntax[ARGUMENTS] = {
 	[ARG_NEW_EVENT] = { "event", TYPE_EVENT },
 	[ARG_NEW_MAPPING] = { "mapping", TYPE_MAPPING },
@@ -43,9 +83,14 @@ const struct argument_syntax argument_syntax[ARGUMENTS] = {
 	[ARG_SIGIO] = { "sigio" },
 	[ARG_PAUSED] = { "paused" },
 	[ARG_WATERMARK] = { "watermark", TYPE_SIZE, .most = UINT32_MAX },
-	[ARG_CONFIG] = { "config", TYPE_BITS, PT_PASS_THROUGH | PT_BRANCH | PT_TSC | PT_NORETCOMP },
+	[ARG_CONFIG] = { "config", TYPE_BITS, PT_PASS_THROUGH | PT_BRANCH | PT_TSC | PT_NORETCOMP,
+		.most = UINT64_MAX, .bits = config_words },
 	[ARG_AUX_SAMPLE] = { "aux-sample", TYPE_SIZE, .most = UINT32_MAX },
 	[ARG_AUX_OUTPUT] = { "aux-output" },
+	[ARG_ATTR] = { "attr", TYPE_BITS, .bits = attr_words },
+	[ARG_FIELDS] = { "fields", TYPE_BITS, .bits = field_words },
+	[ARG_FORMAT] = { "format", TYPE_BITS, .bits = format_words },
+	[ARG_WAKEUP] = { "wakeup", TYPE_NUMBER, .most = UINT32_MAX },
 	[ARG_PERIOD] = { "period", TYPE_NUMBER, 25, 1, UINT32_MAX },
 	[ARG_COUNTER] = { "counter" },
 	[ARG_BYTES] = { "bytes", TYPE_SIZE, 4 * KiB, 1, UINT32_MAX },
@@ -81,10 +126,11 @@ const struct operation_syntax operation_syntax[OPERATIONS] = {
 		{ ARG_CPU, ARG_LEADER, ARG_OUTPUT, ARG_ENABLED, ARG_INHERIT, ARG_ON_EXEC, ARG_KERNEL,
 		  ARG_NO_USER, ARG_PINNED, ARG_EXCLUSIVE, ARG_SIDEBAND, ARG_BACKWARD, ARG_CLOCKID,
 		  ARG_SIGIO, ARG_PAUSED, ARG_WATERMARK, ARG_CONFIG, ARG_AUX_SAMPLE, ARG_AUX_OUTPUT,
-		  ARG_FAIL } },
+		  ARG_ATTR, ARG_FIELDS, ARG_FORMAT, ARG_WAKEUP, ARG_FAIL } },
 	[OP_PAUSE] = { "pause", { ARG_NEW_EVENT, ARG_EVENT }, { ARG_PERIOD, ARG_COUNTER, ARG_KERNEL, ARG_FAIL } },
 	[OP_RESUME] = { "resume", { ARG_NEW_EVENT, ARG_EVENT }, { ARG_PERIOD, ARG_COUNTER, ARG_KERNEL, ARG_FAIL } },
-	[OP_SAMPLE] = { "sample", { ARG_NEW_EVENT, ARG_EVENT }, { ARG_PERIOD, ARG_COUNTER, ARG_KERNEL, ARG_BYTES, ARG_FAIL } },
+	[OP_SAMPLE] = { "sample", { ARG_NEW_EVENT, ARG_EVENT },
+		{ ARG_PERIOD, ARG_COUNTER, ARG_KERNEL, ARG_BYTES, ARG_FIELDS, ARG_FORMAT, ARG_FAIL } },
 	[OP_CLOSE] = { "close", { ARG_EVENT } },
 	[OP_MAP_RING] = { "map-ring", { ARG_NEW_MAPPING, ARG_EVENT },
 		{ ARG_PAGES, ARG_READ_ONLY, ARG_PRIVATE, ARG_POPULATE, ARG_LIMITED, ARG_FAIL } },
@@ -108,13 +154,6 @@ const struct operation_syntax operation_syntax[OPERATIONS] = {
 	[OP_EXEC] = { "exec", { ARG_TASK } },
 	[OP_EXIT] = { "exit", { ARG_TASK } },
 	[OP_MIGRATE] = { "migrate", { ARG_TASK, ARG_TO_CPU } },
-};
-
-const struct bits_word config_words[] = {
-	{ "pt", PT_PASS_THROUGH }, { "branch", PT_BRANCH }, { "tsc", PT_TSC },
-	{ "noretcomp", PT_NORETCOMP }, { "cyc", PT_CYC }, { "mtc", PT_MTC }, { "ptw", PT_PTW },
-	{ "fup_on_ptw", PT_FUP_ON_PTW }, { "pwr_evt", PT_PWR_EVT }, { "event", PT_EVENT },
-	{ "notnt", PT_NOTNT }, { NULL },
 };
 
 const struct bits_word check_words[] = {

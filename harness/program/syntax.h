@@ -9,7 +9,7 @@ enum argument_type {
 	TYPE_FLAG,
 	TYPE_NUMBER,
 	TYPE_SIZE, /* as in 64k */
-	TYPE_BITS, /* words or numbers, joined by "+" */
+	TYPE_BITS, /* words joined by "+", and numbers too if the option has a @most */
 	TYPE_CHOICE,
 	TYPE_EVENT,
 	TYPE_MAPPING,
@@ -26,6 +26,7 @@ struct argument_syntax {
 	enum argument_type type;
 	uint64_t fallback, least, most;
 	const char *const *words; /* of a choice; ends with NULL */
+	const struct bits_word *bits; /* of TYPE_BITS */
 };
 
 #define MOST_OPERANDS 3
@@ -42,7 +43,7 @@ struct operation_syntax {
 
 extern const struct argument_syntax argument_syntax[ARGUMENTS];
 extern const struct operation_syntax operation_syntax[OPERATIONS];
-extern const struct bits_word config_words[], check_words[], hazard_words[];
+extern const struct bits_word check_words[], hazard_words[];
 
 /* The bits of attr.config, which are those of IA32_RTIT_CTL. Bit 0 is the driver's own. */
 #define PT_PASS_THROUGH (1ull << 0)
@@ -59,6 +60,11 @@ extern const struct bits_word config_words[], check_words[], hazard_words[];
 #define PT_PSB_PERIOD (15ull << 24)
 #define PT_EVENT (1ull << 31)
 #define PT_NOTNT (1ull << 55)
+
+/* No kernel knows this bit of sample_type, of read_format or of the attr's flags. */
+#define UNKNOWN_BIT (1ull << 63)
+
+#define ATTR_FREQ (1ull << 10)
 
 size_t choice_count(enum argument argument);
 bool operation_takes(enum operation operation, enum argument argument);

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "program/attr.h"
+#include "program/syntax.h"
 #include "record/aux-action.h"
 #include "reproducer/reproducer.h"
 
@@ -28,6 +29,9 @@ void step_add_attr(struct text *text, const struct model *model, const struct pr
 	text_printf(text, "\t};\n");
 	if (aux_action_get(&attr))
 		text_printf(text, "\tset_aux_action(&event_attr, %u);\n", aux_action_get(&attr));
+	if (step_get(step, ARG_ATTR) & UNKNOWN_BIT)
+		text_printf(text, "\t((__u8 *)&event_attr)[%zu] |= 0x80; /* the last flag */\n",
+			    offsetof(struct perf_event_attr, wakeup_events) - 1);
 	free(first);
 }
 
@@ -214,7 +218,8 @@ void step_add_call(struct text *text, const struct model *model, const struct pr
 	else if (step->operation == OP_CLOSE)
 		text_printf(text, "close(event_fd[%d])", event);
 	else if (step->operation == OP_IOCTL && step_get(step, ARG_REQUEST) == REQUEST_READ)
-		text_printf(text, "read(event_fd[%d], &(__u64){ 0 }, 8)", event);
+		text_printf(text, "read(event_fd[%d], (char[%d]){ 0 }, %d)", event, READ_BYTES,
+			    READ_BYTES);
 	else
 		add_ioctl(text, step);
 }

@@ -47,7 +47,7 @@ TEST(every_step_and_option_is_used)
 	uint64_t used[OPERATIONS] = { 0 }, all = 0;
 	bool overlaps = false;
 
-	generator.favoured = FEATURE_MISTAKES | FEATURE_ODD_ATTRS;
+	generator.favoured = FEATURE_MISTAKES | FEATURE_ODD_ATTRS | FEATURE_DETAILS;
 	generate_many(&generator, used, &overlaps);
 	ck_assert(overlaps);
 	for (int i = 0; i < OPERATIONS; i++) {

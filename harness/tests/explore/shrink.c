@@ -2,6 +2,8 @@
 /* Tests that shrinking keeps what a failure needs, and nothing else. */
 #include "explore/shrink.h"
 
+#include <linux/perf_event.h>
+
 #include "tests/program/text.h"
 
 #define LONG_PROGRAM                                                                   \
@@ -33,6 +35,20 @@ TEST(only_the_needed_steps_and_options_stay)
 
 	program_shrink(&program, unmaps_a_snapshot, &tests_left);
 	assert_program(&program, "open e0 pt t0\nmap-aux m0 e0 snapshot\nunmap m0\n");
+}
+
+static enum shrink_answer samples_raw_data(const struct program *program, void *context)
+{
+	return step_get(program->steps.item, ARG_FIELDS) & PERF_SAMPLE_RAW ? SHRINK_FAILS :
+									     SHRINK_PASSES;
+}
+
+TEST(only_the_needed_bits_of_an_option_stay)
+{
+	struct program program = program_of("open e0 clock t0 attr=comm fields=addr+raw+weight");
+
+	program_shrink(&program, samples_raw_data, NULL);
+	assert_program(&program, "open e0 clock t0 fields=raw\n");
 }
 
 TEST_LOOP(a_program_that_is_shrunk_in_part_still_fails, 12)

@@ -73,6 +73,28 @@ TEST_LOOP(the_last_step_has_one_result, ARRAY_SIZE(results))
 	program_free(&program);
 }
 
+/* An old kernel or a missing right can refuse any detail, but perf_copy_attr() must refuse these. */
+static const struct {
+	const char *steps;
+	bool may_succeed;
+} details[] = {
+	{ "open e0 clock t0 attr=text_poke fields=weight format=lost", true },
+	{ "open e0 clock t0 attr=unknown", false },
+	{ "open e0 clock t0 fields=unknown", false },
+	{ "open e0 clock t0 format=unknown", false },
+	{ "open e0 clock t0 fields=weight+weight_struct", false },
+};
+
+TEST_LOOP(only_some_details_of_an_attr_must_be_refused, ARRAY_SIZE(details))
+{
+	struct program program = program_of(details[round].steps);
+	struct outcomes outcomes = model_outcomes(&model, follow(&program, 1), false);
+
+	ck_assert(outcomes_allow(&outcomes, EINVAL));
+	ck_assert_int_eq(outcomes_allow(&outcomes, 0), details[round].may_succeed);
+	program_free(&program);
+}
+
 #define ON_CPU_0(options) "open e0 pt t0 cpu=0 enabled " options "\nmap-ring m0 e0\nmap-aux m1 e0\n"
 
 static const struct {

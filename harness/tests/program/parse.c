@@ -57,6 +57,8 @@ static const struct {
 	{ HEADER "enable e0\n", "line 2: no earlier step opens e0" },
 	{ HEADER "open e16 pt t0\n", "line 2: expected an event from e0 to e15" },
 	{ HEADER "open e0 pt t0\nopen e0 pt t1\n", "line 3: an earlier step has used the name e0" },
+	{ HEADER "open e0 pt t0 fields=calchain\n", "line 2: unknown bit of fields 'calchain'" },
+	{ HEADER "open e0 pt t0 attr=0x2\n", "line 2: unknown bit of attr '0x2'" },
 	{ HEADER "p3: burst t0\n", "line 2: expected a process from p0 to p2" },
 	{ HEADER "burst t0 &\n", "line 2: no step follows the '&'" },
 	{ HEADER "burst \033[2J\n", "line 2: column 7 is not printable" },
