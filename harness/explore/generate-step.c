@@ -108,7 +108,7 @@ static uint64_t some_bits(struct generator *generator, enum argument option)
 {
 	const struct bits_word *words = argument_syntax[option].bits;
 	uint64_t bits = 0;
-	size_t count = 0;
+	size_t count = 1;
 
 	while (words[count].word)
 		count++;

@@ -43,8 +43,12 @@ struct program program_generate(struct generator *generator);
 struct program program_mutate(struct generator *generator, const struct program *program,
 			      const struct program *other);
 
-/* Returns a program that repeats one call of @program, with another failed allocation each time. */
-struct program program_sweep(struct generator *generator, const struct program *program);
+/*
+ * Returns a program that repeats one step of @operation from @program, with another failed
+ * allocation each time. It has no steps if no step was found that would otherwise succeed.
+ */
+struct program program_sweep(struct generator *generator, const struct program *program,
+			     enum operation operation);
 
 /* Returns a short program that repeats a race between two steps. It needs FEATURE_OVERLAP. */
 struct program program_race(struct generator *generator);

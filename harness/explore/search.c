@@ -19,7 +19,7 @@
 #define LEAK_SHARE 0.15
 #define LEAK_MOST_ROUNDS 300
 #define SWEEP_PERCENT 30
-#define LARGE_SWEEP_PERCENT 20
+#define TRIES_PER_SWEEP 20
 
 /* Programs with more rounds than this get only a share of the time. */
 #define LONG_ROUNDS 5000
@@ -35,6 +35,7 @@ struct searcher {
 	struct programs unchecked; /* those that this job kept, and has not checked for leaks */
 	struct yields yields;
 	bool checks_leaks;
+	size_t sweeps;
 	double leak_seconds, long_seconds, aside_seconds; /* the last went to investigations */
 	double overlap_seconds, interrupt_seconds; /* in which each feature was favoured */
 	unsigned int broken_in_a_row;
@@ -259,20 +260,46 @@ static bool leak_check_is_due(const struct searcher *searcher)
 	       searcher->leak_seconds < share * searching_seconds(searcher);
 }
 
+/* The calls take turns. An AUX area has the most error paths, and a large one has more still. */
+static struct program next_sweep(struct searcher *searcher)
+{
+	static const struct {
+		enum operation operation;
+		unsigned int favoured;
+	} turns[] = {
+		{ OP_MAP_AUX },
+		{ OP_OPEN },
+		{ OP_MAP_RING },
+		{ OP_MAP_AUX, FEATURE_LARGE },
+		{ OP_FILTER },
+		{ OP_MAP_AUX },
+		{ OP_OPEN, FEATURE_OTHER_PMUS },
+		{ OP_SAMPLE, FEATURE_TRIGGERS },
+	};
+	struct generator *generator = &searcher->job->generator;
+	size_t turn = searcher->sweeps++ % ARRAY_SIZE(turns);
+	struct program sweep = { 0 };
+
+	generator->favoured |= turns[turn].favoured;
+	for (int tries = 0; tries < TRIES_PER_SWEEP && !sweep.steps.count; tries++) {
+		struct program program = next_program(searcher, chooses_to_vary(searcher));
+
+		sweep = program_sweep(generator, &program, turns[turn].operation);
+		program_free(&program);
+	}
+	return sweep;
+}
+
 static struct program next_for_leaks(struct searcher *searcher)
 {
 	struct generator *generator = &searcher->job->generator;
 	struct programs *unchecked = &searcher->unchecked;
-	struct program program, sweep;
+	struct program sweep = { 0 };
 
-	if (generator->allowed & FEATURE_FAULTS && chance(generator, SWEEP_PERCENT)) {
-		/* A large area has allocations that no other has. */
-		generator->favoured |= chance(generator, LARGE_SWEEP_PERCENT) ? FEATURE_LARGE : 0;
-		program = next_program(searcher, chooses_to_vary(searcher));
-		sweep = program_sweep(generator, &program);
-		program_free(&program);
+	if (generator->allowed & FEATURE_FAULTS && chance(generator, SWEEP_PERCENT))
+		sweep = next_sweep(searcher);
+	if (sweep.steps.count)
 		return sweep;
-	}
 	if (!unchecked->list.count)
 		return next_program(searcher, chooses_to_vary(searcher));
 	/* The later a program was kept, the rarer is the code that it reaches. */

@@ -1,28 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Makes a program that takes one call down each of its error paths. */
-#include "explore/generate.h"
-#include "program/syntax.h"
+#include "explore/draft.h"
 
 #define SWEPT_ALLOCATIONS 12
 
-static bool is_allowed_to_fail(const struct program_step *step)
+/* Returns a step of @operation, or NULL. */
+static const struct program_step *some_step(struct generator *generator,
+					    const struct program *program, enum operation operation)
 {
-	return operation_takes(step->operation, ARG_FAIL);
-}
-
-/* Each kind of step is as likely as any other, however many of it the program has. */
-static const struct program_step *some_failing_step(struct generator *generator,
-						    const struct program *program)
-{
-	const struct program_step *of_kind[OPERATIONS] = { 0 }, *chosen = NULL;
-	unsigned int count[OPERATIONS] = { 0 }, kinds = 0;
+	const struct program_step *chosen = NULL;
+	unsigned int count = 0;
 
 	vec_for_each(step, &program->steps)
-		if (is_allowed_to_fail(step) && !below(generator, ++count[step->operation]))
-			of_kind[step->operation] = step;
-	array_for_each(step, of_kind)
-		if (*step && !below(generator, ++kinds))
-			chosen = *step;
+		if (step->operation == operation && !below(generator, ++count))
+			chosen = step;
 	return chosen;
 }
 
@@ -50,15 +41,39 @@ static uint64_t add_set_up(struct program *sweep, const struct program *program,
 	return watermark;
 }
 
-struct program program_sweep(struct generator *generator, const struct program *program)
+/* A call that is refused anyway allocates little. */
+static bool is_worth_sweeping(struct generator *generator, const struct program *set_up,
+			      struct program_step step)
 {
-	const struct program_step *step = some_failing_step(generator, program);
+	struct draft *draft = draft_new(generator);
+	bool is_worth;
+
+	vec_for_each(each, &set_up->steps) {
+		struct program_step copy = *each;
+
+		draft_add(draft, &copy);
+	}
+	step_set(&step, ARG_FAIL, 1);
+	is_worth = model_can_take(&draft->model, &step) && step_will_succeed(&draft->model, &step);
+	program_free(&draft->program);
+	free(draft);
+	return is_worth;
+}
+
+struct program program_sweep(struct generator *generator, const struct program *program,
+			     enum operation operation)
+{
+	const struct program_step *step = some_step(generator, program, operation);
 	struct program sweep = { .checks = program->checks, .avoided = program->avoided };
 	uint64_t skipped;
 
 	if (!step)
-		return program_copy(program);
+		return sweep;
 	skipped = allocations_to_skip(generator, step, add_set_up(&sweep, program, step));
+	if (!is_worth_sweeping(generator, &sweep, *step)) {
+		program_free(&sweep);
+		return (struct program){ 0 };
+	}
 	for (uint64_t allocation = 1; allocation <= SWEPT_ALLOCATIONS; allocation++) {
 		add_alone(&sweep, *step, skipped + allocation);
 		if (step_has(step, ARG_NEW_EVENT))

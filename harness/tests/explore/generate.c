@@ -119,10 +119,24 @@ TEST(a_sweep_fails_each_allocation_and_undoes_a_success)
 {
 	struct generator generator = generator_with(3, ALL_FEATURES);
 	struct program program = program_of("burst t0\nopen e0 pt t0 fail=9\nenable e0");
-	struct program sweep = program_sweep(&generator, &program);
+	struct program sweep = program_sweep(&generator, &program, OP_OPEN);
 
 	ck_assert_uint_eq(sweep.steps.count, 24);
 	sweep.steps.count = 4;
 	assert_program(&sweep, "open e0 pt t0 fail=1\nclose e0\nopen e1 pt t0 fail=2\nclose e1\n");
+	program_free(&program);
+}
+
+TEST(a_call_that_is_missing_or_refused_anyway_is_not_swept)
+{
+	struct generator generator = generator_with(3, ALL_FEATURES);
+	struct program program =
+		program_of("open e0 pt t0\nmap-ring m0 e0\nmap-aux m1 e0 size=12k");
+	struct program ring = program_sweep(&generator, &program, OP_MAP_RING);
+
+	ck_assert_uint_eq(ring.steps.count, 25);
+	ck_assert_uint_eq(program_sweep(&generator, &program, OP_MAP_AUX).steps.count, 0);
+	ck_assert_uint_eq(program_sweep(&generator, &program, OP_FILTER).steps.count, 0);
+	program_free(&ring);
 	program_free(&program);
 }
