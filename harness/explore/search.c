@@ -19,7 +19,7 @@
 #define LEAK_SHARE 0.15
 #define LEAK_MOST_ROUNDS 300
 #define SWEEP_PERCENT 30
-#define TRIES_PER_SWEEP 20
+#define TRIES_PER_SWEEP 50
 
 /* Programs with more rounds than this get only a share of the time. */
 #define LONG_ROUNDS 5000
@@ -260,17 +260,24 @@ static bool leak_check_is_due(const struct searcher *searcher)
 	       searcher->leak_seconds < share * searching_seconds(searcher);
 }
 
+/* A ToPA table has room for about 500 blocks, and many more than twice that take too long. */
+static bool fails_a_later_table(const struct program_step *step)
+{
+	return step_get(step, ARG_FAIL) > 512 && step_get(step, ARG_FAIL) < 2048;
+}
+
 /* The calls take turns. An AUX area has the most error paths, and a large one has more still. */
 static struct program next_sweep(struct searcher *searcher)
 {
 	static const struct {
 		enum operation operation;
 		unsigned int favoured;
+		bool (*needs)(const struct program_step *step); /* or NULL */
 	} turns[] = {
 		{ OP_MAP_AUX },
 		{ OP_OPEN },
 		{ OP_MAP_RING },
-		{ OP_MAP_AUX, FEATURE_LARGE },
+		{ OP_MAP_AUX, FEATURE_LARGE, fails_a_later_table },
 		{ OP_FILTER },
 		{ OP_MAP_AUX },
 		{ OP_OPEN, FEATURE_OTHER_PMUS },
@@ -285,6 +292,8 @@ static struct program next_sweep(struct searcher *searcher)
 		struct program program = next_program(searcher, chooses_to_vary(searcher));
 
 		sweep = program_sweep(generator, &program, turns[turn].operation);
+		if (turns[turn].needs && !program_has_step(&sweep, turns[turn].needs))
+			program_free(&sweep);
 		program_free(&program);
 	}
 	return sweep;
