@@ -2,6 +2,7 @@
 /* Takes steps that start together, and lets the model follow whichever order they had. */
 #include <sched.h>
 
+#include "lib/trace.h"
 #include "program/area.h"
 
 /* Returns whether @step leaves a burst that runs meanwhile exactly as it would be alone. */
@@ -10,6 +11,18 @@ static bool is_harmless(const struct program_step *step)
 	return step->operation == OP_TOUCH || step->operation == OP_MADVISE ||
 	       step->operation == OP_MREMAP || step->operation == OP_DRAIN ||
 	       step->operation == OP_POLL;
+}
+
+static bool may_fill(const struct execution *execution, int index, uint32_t rounds)
+{
+	const struct model_buffer *buffer = &execution->model.buffer[index];
+	const struct area *area = execution->area[index];
+
+	/* Timing packets and the kernel's code can add to what the rounds themselves give. */
+	return buffer->aux_bytes && !buffer->snapshot &&
+	       (!area || area->traces_kernel ||
+		area_may_have_stopped(execution, area,
+				      area->head + 4ull * rounds * ROUND_MOST_BYTES));
 }
 
 /* Notes where the rounds of a burst may go, if the other steps of its group can change that. */
@@ -21,6 +34,9 @@ static void expect_racing_burst(struct execution *execution, const struct progra
 						WHOLE_ROUND };
 		struct area *area = execution->area[i];
 
+		/* Another step may take the area, or the event, away before a full area is seen. */
+		if (may_fill(execution, i, traced.rounds))
+			model_buffer_filled(&execution->model, i);
 		if (!area)
 			continue;
 		area_expect(execution, &traced, execution->next_round);
