@@ -76,6 +76,8 @@ static void take_aux_record(struct execution *execution, struct area *area,
 				     " of %" PRIu64 " bytes unread",
 				     end - area->tail, area->bytes);
 		area->wakeup_due = true;
+		if (!area->raced)
+			model_buffer_truncated(&execution->model, area->index);
 		area_note_stop(execution, area);
 	}
 }

@@ -31,6 +31,7 @@ static const struct {
 	{ HAZARD_REDIRECT_RACE, FINDING_KERNEL_LOG, "race.redirect.switch" },
 	{ HAZARD_GROUP_RACE, FINDING_KERNEL_LOG, "race.group.switch" },
 	{ HAZARD_FIFTH_BREAKPOINT, FINDING_OPEN_ACCEPTED, "lifetime.breakpoints.inherited" },
+	{ HAZARD_FULL_START, FINDING_NOT_RESUMED, "lifetime.start.no-room" },
 	{ HAZARD_SIGIO, FINDING_WAKEUP, "wakeup.sigio.first-cpu" },
 	{ HAZARD_RDNORM, FINDING_WAKEUP, "wakeup.rdnorm.first-cpu" },
 	{ HAZARD_OUTPUT_FLAG, FINDING_OPEN_REJECTED, "share.redirect.same-task.flag" },

@@ -218,5 +218,5 @@ unsigned int program_hazards(const struct program *program)
 	return hazards | (shares || count[OP_SAMPLE] ? HAZARD_REDIRECTED_AUX : 0) |
 	       (overlaps ? HAZARD_MAPPING_RACE : 0) | (count[OP_DRAIN] ? HAZARD_TAIL_IN_PAGE : 0) |
 	       (count[OP_DRAIN] || count[OP_MAP_AUX] > 1 || shares ? HAZARD_RESUME : 0) |
-	       (count[OP_BURST] ? HAZARD_WHOLE_LAP : 0);
+	       (count[OP_BURST] ? HAZARD_WHOLE_LAP | HAZARD_FULL_START : 0);
 }

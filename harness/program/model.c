@@ -185,15 +185,36 @@ void model_buffer_filled(struct model *model, int buffer)
 		event->enabled = UNSURE;
 		/* With that bug, the kernel can disable the event at any later context switch. */
 		event->erratic |= !!(model->avoided & HAZARD_RESUME);
+		/* With this one, it can do so once the event has been started without room. */
+		event->erratic |= model->avoided & HAZARD_FULL_START && !event->overran;
 	}
+}
+
+/* Which of several events or copies has overrun, or when a CPU-wide one did, is not known. */
+void model_buffer_truncated(struct model *model, int buffer)
+{
+	struct model_event *writer = NULL;
+	unsigned int writers = 0;
+
+	array_for_each(event, model->event) {
+		if (event_writes_to(event, buffer) && event->enabled != NO) {
+			writer = event;
+			writers++;
+		}
+	}
+	if (writers == 1 && !event_has(writer, ARG_INHERIT) && !event_is_cpu_wide(writer))
+		writer->overran = true;
 }
 
 /* A group's first counter moves it to that PMU, and each event returns to its attr's "disabled". */
 static void move_group(struct model *model, int leader)
 {
-	for (int i = 0; i < EVENTS; i++)
-		if (model->event[i].exists && (i == leader || model->event[i].leader == leader))
-			model->event[i].enabled = UNSURE;
+	for (int i = 0; i < EVENTS; i++) {
+		if (!model->event[i].exists || (i != leader && model->event[i].leader != leader))
+			continue;
+		model->event[i].enabled = UNSURE;
+		model->event[i].overran = false;
+	}
 }
 
 /* PT is exclusive, so a new event shows that a thread's exec has ended any that it would meet. */
@@ -311,6 +332,7 @@ static void unmap(struct model *model, struct model_mapping *mapping)
 
 static void switch_event(struct model_event *event, bool on)
 {
+	event->overran &= !on;
 	if (!on || event->enabled == NO)
 		event->enabled = on ? YES : NO;
 }
@@ -341,6 +363,7 @@ static void execute_under(struct model_event *event, const struct model_task *ta
 		event->orphaned = event->erratic = true;
 	if ((event->orphaned || event->task_id != task->id) && event_has(event, ARG_ON_EXEC)) {
 		event->enabled = event->enabled == YES ? YES : UNSURE;
+		event->overran = false;
 	} else if (event->waits_for_exec) {
 		switch_event(event, true);
 		event->waits_for_exec = false;

@@ -35,6 +35,7 @@ struct model_event {
 	bool orphaned; /* its task has exited */
 	bool erratic; /* the kernel may stop and start it for reasons of its own */
 	bool waits_for_exec;
+	bool overran; /* an overrun has disabled it, and nothing has tried to enable it since */
 	bool filter_unsure; /* its filters may let nothing through */
 	bool filter_moved; /* its ranges in the file have gone to a mapping that never runs */
 	bool has_had_aux; /* it has been enabled with an AUX area, and so may have traced */
@@ -164,6 +165,9 @@ bool event_writes_to(const struct model_event *event, int buffer);
 
 /* Tells the model that a buffer has filled, which may have disabled its writers. */
 void model_buffer_filled(struct model *model, int buffer);
+
+/* Tells it, before that, that an AUX record of the buffer says TRUNCATED. */
+void model_buffer_truncated(struct model *model, int buffer);
 
 /* Results: outcomes.c. */
 

@@ -255,6 +255,7 @@ enum hazard {
 	HAZARD_LONE_ACTION = 1 << 18,
 	HAZARD_GROUP_RACE = 1 << 19,
 	HAZARD_FIFTH_BREAKPOINT = 1 << 20,
+	HAZARD_FULL_START = 1 << 21,
 };
 
 /* All zeros is a program with no steps. */

@@ -215,6 +215,35 @@ TEST_LOOP(a_fifth_breakpoint_is_avoided_only_after_four_were_inherited, ARRAY_SI
 	program_free(&program);
 }
 
+static const struct {
+	const char *meanwhile;
+	bool is_truncated;
+	enum demand demand;
+} refills[] = {
+	{ "disable e0", true, DEMAND_ALL },
+	{ "enable e0", true, DEMAND_ANY },
+	{ "disable e0", false, DEMAND_ANY },
+};
+
+TEST_LOOP(a_restart_is_trusted_only_if_no_start_has_found_the_area_full, ARRAY_SIZE(refills))
+{
+	char *steps = xasprintf("avoid full-start\n" TRACING "%s\ndisable e0\nenable e0",
+				refills[round].meanwhile);
+	struct program program = program_of(steps);
+	const struct program_step *step = follow(&program, 3);
+
+	if (refills[round].is_truncated)
+		model_buffer_truncated(&model, 0);
+	model_buffer_filled(&model, 0);
+	model_apply(&model, step, 0);
+	model_buffer_filled(&model, 0);
+	model_apply(&model, step + 1, 0);
+	model_apply(&model, step + 2, 0);
+	ck_assert_int_eq(model_run_rounds(&model, 0, 1).demand, refills[round].demand);
+	program_free(&program);
+	free(steps);
+}
+
 TEST(a_hazard_is_skipped_only_if_it_is_avoided)
 {
 	struct program program = program_of("avoid split\n" TRACING "unmap m1 part");
