@@ -142,10 +142,10 @@ static void check_details(const struct program_step *step, struct outcomes *outc
 	uint64_t fields = step_get(step, ARG_FIELDS);
 	uint64_t bits = step_get(step, ARG_ATTR) | fields | step_get(step, ARG_FORMAT);
 
-	outcomes->any_error |= !!bits;
 	refuse_if(outcomes, bits & UNKNOWN_BIT, EINVAL, "the attr has a bit that no kernel knows");
 	refuse_if(outcomes, fields & PERF_SAMPLE_WEIGHT && fields & PERF_SAMPLE_WEIGHT_STRUCT,
 		  EINVAL, "a sample has room for only one sort of weight");
+	outcomes->any_error |= !!bits;
 }
 
 static void check_open(const struct model *model, const struct program_step *step,
