@@ -76,7 +76,8 @@ static void take_aux_record(struct execution *execution, struct area *area,
 				     " of %" PRIu64 " bytes unread",
 				     end - area->tail, area->bytes);
 		area->wakeup_due = true;
-		if (!area->raced)
+		/* A record without bytes can come from a start that the driver has refused. */
+		if (!area->raced && record->aux.bytes)
 			model_buffer_truncated(&execution->model, area->index);
 		area_note_stop(execution, area);
 	}

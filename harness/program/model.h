@@ -166,7 +166,7 @@ bool event_writes_to(const struct model_event *event, int buffer);
 /* Tells the model that a buffer has filled, which may have disabled its writers. */
 void model_buffer_filled(struct model *model, int buffer);
 
-/* Tells it, before that, that an AUX record of the buffer says TRUNCATED. */
+/* Tells it, before that, that a running event has filled the buffer. */
 void model_buffer_truncated(struct model *model, int buffer);
 
 /* Results: outcomes.c. */
