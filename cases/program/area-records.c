@@ -118,6 +118,10 @@ static void take_sample(struct execution *execution, struct area *area, const vo
 	/* Without kernel code, the trace has ended before the driver runs. */
 	if (!area->traces_kernel || !area->snapshot || case_has_findings(execution->run))
 		return;
+	/* With that bug, an NMI that interrupts a resume does not stop the trace for its sample. */
+	if (execution->model.avoided & HAZARD_RESUMED_SAMPLE && area->resumed_by_breakpoint &&
+	    area->sampled_by_nmi)
+		return;
 	end = sample_end_of(sample.sample.data, sample.sample.bytes);
 	if (end.was_running)
 		step_finding(execution, FINDING_FLOW_MISMATCH, "a sample " SAMPLE_WAS_RUNNING,

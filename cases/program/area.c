@@ -153,9 +153,14 @@ static void note_events(struct execution *execution, struct area *area)
 		const struct model_event *event = &model->event[i];
 		uint64_t config = step_get(&event->step, ARG_CONFIG);
 
+		area->resumed_by_breakpoint |= event->exists && event->kind == KIND_BREAKPOINT &&
+					       event->step.operation == OP_RESUME &&
+					       event->leader != NONE &&
+					       model->event[event->leader].buffer == area->index;
 		if (!event->exists || event->buffer != area->index)
 			continue;
 		if (step_samples_aux(&event->step)) {
+			area->sampled_by_nmi |= event->kind == KIND_COUNTER;
 			area->loses_records = true;
 			area->inexact_samples |= event->kind != KIND_BREAKPOINT ||
 						 event->leader == NONE ||

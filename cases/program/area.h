@@ -48,6 +48,7 @@ struct area {
 	/* A CPU-wide event was enabled, and may have written ITRACE_START before it found the area. */
 	bool may_lack_start;
 	bool must_have_started;
+	bool resumed_by_breakpoint, sampled_by_nmi;
 
 	VEC(struct due_rounds) due;
 	VEC(struct interval) intervals;

@@ -32,6 +32,7 @@ static const struct {
 	{ HAZARD_GROUP_RACE, FINDING_KERNEL_LOG, "race.group.switch" },
 	{ HAZARD_FIFTH_BREAKPOINT, FINDING_OPEN_ACCEPTED, "lifetime.breakpoints.inherited" },
 	{ HAZARD_FULL_START, FINDING_NOT_RESUMED, "lifetime.start.no-room" },
+	{ HAZARD_RESUMED_SAMPLE, FINDING_MODEL_VIOLATION, "race.pmi.pause" },
 	{ HAZARD_SIGIO, FINDING_WAKEUP, "wakeup.sigio.first-cpu" },
 	{ HAZARD_RDNORM, FINDING_WAKEUP, "wakeup.rdnorm.first-cpu" },
 	{ HAZARD_OUTPUT_FLAG, FINDING_OPEN_REJECTED, "share.redirect.same-task.flag" },

@@ -209,6 +209,8 @@ unsigned int program_hazards(const struct program *program)
 	if (count[OP_FORK] &&
 	    count[OP_PAUSE] + count[OP_RESUME] + count[OP_SAMPLE] > DEBUG_REGISTERS)
 		hazards |= HAZARD_FIFTH_BREAKPOINT;
+	if (count[OP_RESUME] && hazards & HAZARD_STOPPED_SAMPLE)
+		hazards |= HAZARD_RESUMED_SAMPLE;
 	if (overlaps && moves_a_group)
 		hazards |= HAZARD_GROUP_RACE;
 	if (!count[OP_MAP_AUX])

@@ -256,6 +256,7 @@ enum hazard {
 	HAZARD_GROUP_RACE = 1 << 19,
 	HAZARD_FIFTH_BREAKPOINT = 1 << 20,
 	HAZARD_FULL_START = 1 << 21,
+	HAZARD_RESUMED_SAMPLE = 1 << 22,
 };
 
 /* All zeros is a program with no steps. */

@@ -171,7 +171,8 @@ const struct bits_word hazard_words[] = {
 	{ "output-flag", HAZARD_OUTPUT_FLAG }, { "kernel-filter", HAZARD_KERNEL_FILTER },
 	{ "whole-lap", HAZARD_WHOLE_LAP }, { "redirect-race", HAZARD_REDIRECT_RACE },
 	{ "lone-action", HAZARD_LONE_ACTION }, { "group-race", HAZARD_GROUP_RACE },
-	{ "fifth-breakpoint", HAZARD_FIFTH_BREAKPOINT }, { "full-start", HAZARD_FULL_START }, { NULL },
+	{ "fifth-breakpoint", HAZARD_FIFTH_BREAKPOINT }, { "full-start", HAZARD_FULL_START },
+	{ "resumed-sample", HAZARD_RESUMED_SAMPLE }, { NULL },
 };
 /* clang-format on */
 
