@@ -83,6 +83,35 @@ static bool any_task_is_busy(const struct execution *execution, const struct gro
 	return false;
 }
 
+static bool has_step(const struct group *group, enum operation operation)
+{
+	for (size_t i = 0; i < group->count; i++)
+		if (group->step[i]->operation == operation)
+			return true;
+	return false;
+}
+
+/* Once its task has gone, an event answers every poll with POLLHUP alone. */
+static void forget_wakeups(struct execution *execution, const struct group *group)
+{
+	if (!has_step(group, OP_POLL) || (!has_step(group, OP_EXIT) && !has_step(group, OP_EXEC)))
+		return;
+	array_for_each(area, execution->area)
+		if (*area)
+			(*area)->wakeup_due = false;
+}
+
+/* inherit_event() copies the state before the copy is on the list that an ioctl goes through. */
+static void forget_inherited_states(struct model *model, const struct group *group)
+{
+	if (!has_step(group, OP_FORK) ||
+	    (!has_step(group, OP_ENABLE) && !has_step(group, OP_DISABLE)))
+		return;
+	array_for_each(event, model->event)
+		if (event->exists && event_has(event, ARG_INHERIT))
+			event->enabled = UNSURE;
+}
+
 /* A drain goes on for as long as a burst of its group does. */
 static void read_meanwhile(struct execution *execution, const struct group *group)
 {
@@ -146,6 +175,7 @@ void group_take(struct execution *execution, const struct group *group)
 	for (size_t i = 0; i < group->count; i++)
 		if (step_has(group->step[i], ARG_TASK) && group->step[i]->operation != OP_BURST)
 			task_begin_step(execution, group->step[i]);
+	forget_wakeups(execution, group);
 	read_meanwhile(execution, group);
 	actors_collect(execution->actors, calls);
 	for (size_t i = 0; i < count; i++) {
@@ -157,6 +187,7 @@ void group_take(struct execution *execution, const struct group *group)
 		if (step_has(group->step[i], ARG_TASK))
 			results[count++] = (struct step_result){ group->step[i] };
 	model_apply_overlapping(&execution->model, results, count);
+	forget_inherited_states(&execution->model, group);
 	/* A breakpoint that was opened or enabled meanwhile has seen some of the rounds. */
 	if (raced_a_burst)
 		model_forget_hits(&execution->model);

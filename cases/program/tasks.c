@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Drives the tasks of a program, each of which is a process of the sequence workload. */
+#include <errno.h>
 #include <sched.h>
 #include <string.h>
 #include <unistd.h>
@@ -23,9 +24,10 @@ int cpu_number(int index)
 	return usable->list.item[(size_t)index % usable->list.count];
 }
 
+/* An overlapping step may have ended the task. Any other end shows at the next wait for it. */
 static void pin(struct execution *execution, pid_t tid, int index)
 {
-	if (cpus_pin(tid, cpu_number(index)))
+	if (cpus_pin(tid, cpu_number(index)) && errno != ESRCH)
 		case_broken(execution->run, "cannot move a task to cpu %d: %m", cpu_number(index));
 }
 
