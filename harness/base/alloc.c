@@ -55,3 +55,13 @@ char *xasprintf(const char *format, ...)
 	va_end(args);
 	return string;
 }
+
+void *vec_grow(void *items, size_t count, size_t *room, size_t item_bytes)
+{
+	if (count == *room) {
+		*room = MAX(*room * 2, 8);
+		items = xreallocarray(items, *room, item_bytes);
+	}
+	memset((char *)items + count * item_bytes, 0, item_bytes);
+	return items;
+}

@@ -5,7 +5,6 @@
 
 #include <stdarg.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/util.h"
 
@@ -26,15 +25,7 @@ char *xvasprintf(const char *format, va_list args) PRINTF(1, 0) NEVER_NULL;
 		size_t count, room;     \
 	}
 
-static inline NEVER_NULL void *vec_grow(void *items, size_t count, size_t *room, size_t item_bytes)
-{
-	if (count == *room) {
-		*room = MAX(*room * 2, 8);
-		items = xreallocarray(items, *room, item_bytes);
-	}
-	memset((char *)items + count * item_bytes, 0, item_bytes);
-	return items;
-}
+void *vec_grow(void *items, size_t count, size_t *room, size_t item_bytes) NEVER_NULL;
 
 /* Adds a zeroed item and returns its address. */
 #define vec_push(vec)                                                                           \
